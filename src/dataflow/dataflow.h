@@ -37,8 +37,9 @@ struct flow_input {
     size_t source_endpoint;
     size_t source_output;
     enum queue_policy policy;
-    uint32_t capacity; /* messages that the edge holds, from queue_size and the policy */
-    bool waits;        /* a full queue makes the sender wait; false on a cycle's back edge */
+    uint32_t queue_size; /* as written, or the default */
+    uint32_t capacity;   /* messages that the edge holds, from queue_size and the policy */
+    bool waits;          /* a full queue makes the sender wait; false on a cycle's back edge */
 };
 
 /* What sends and receives: a node with a `path`, or one operator of a node. */

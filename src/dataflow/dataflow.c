@@ -1,0 +1,78 @@
+#include "dataflow/dataflow.h"
+
+#include "dataflow/fields.h"
+#include "dataflow/keys.h"
+#include "dataflow/pool.h"
+#include "dataflow/source.h"
+#include "dataflow/stages.h"
+#include "dataflow/variables.h"
+
+static void read_node_list(struct loader *loader, const struct value *fields)
+{
+    const struct entry *field = tree_find(fields, "nodes");
+    if (field && !field_is(loader, field, VALUE_LIST, "start each node with \"- id: name\""))
+        return;
+    if (!field || field->value->count == 0) {
+        problems_error(loader->problems, field ? field->position : fields->position,
+                       "the dataflow has no nodes; list at least one under \"nodes:\"");
+        return;
+    }
+    loader->node_ids_in_doubt = field->repeated;
+    nodes_read(loader, field->value);
+}
+
+static void read_root(struct loader *loader, const struct value *root)
+{
+    struct dataflow *dataflow = loader->dataflow;
+    struct entry document = {.value = root, .position = root->position};
+    if (!field_is(loader, &document, VALUE_MAP, "start a dataflow with the line \"nodes:\""))
+        return;
+    const struct value *fields = keys_check(loader, root, AT_ROOT);
+    if (!fields)
+        return;
+    loader->root_fields = fields;
+    variables_read(loader, tree_find(fields, "env"), &dataflow->env, &dataflow->env_count);
+    field_bool(loader, tree_find(fields, "exit_when_nodes_finish"),
+               &dataflow->exit_when_nodes_finish);
+    read_node_list(loader, fields);
+}
+
+static void load(struct loader *loader)
+{
+    const struct value *root = tree_parse(loader);
+    if (!root)
+        return;
+    read_root(loader, root);
+    wiring_connect(loader);
+    cycles_break(loader);
+    if (loader->problems->error_count == 0)
+        describe_dataflow(loader);
+
+    dora__names_free(&loader->node_ids);
+    for (size_t i = 0; i < loader->dataflow->endpoint_count; i++)
+        dora__names_free(&loader->endpoint_notes[i].outputs);
+}
+
+struct dataflow *dataflow_load(const char *path, struct problems *problems)
+{
+    if (!source_read(path, problems))
+        return NULL;
+    struct pool *pool = pool_create();
+    struct dataflow *dataflow = pool ? pool_allocate(pool, 1, sizeof *dataflow) : NULL;
+    if (dataflow) {
+        dataflow->pool = pool;
+        load(&(struct loader){.problems = problems, .pool = pool, .dataflow = dataflow});
+    } else {
+        problems_no_memory(problems);
+    }
+    if (problems->error_count == 0)
+        return dataflow;
+    pool_destroy(pool);
+    return NULL;
+}
+
+void dataflow_free(struct dataflow *dataflow)
+{
+    if (dataflow)
+        pool_destroy(dataflow->pool);
+}

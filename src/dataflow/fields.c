@@ -1,0 +1,152 @@
+#include "dataflow/fields.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "dataflow/bounds.h"
+#include "dataflow/numbers.h"
+
+#define ID_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-"
+
+bool field_is(struct loader *loader, const struct entry *field, enum value_kind kind,
+              const char *advice)
+{
+    static const char *const kinds[] = {"empty", "a single value", "a list", "a map"};
+    if (!field)
+        return false;
+    const struct value *value = field->value;
+    if (value->tag) {
+        problems_error(loader->problems, value->position,
+                       "unknown tag %s; remove it, or quote a value that starts with \"!\"",
+                       quote(value->tag).text);
+        return false;
+    }
+    /* Where text is called for, "null" and "~" are text too. */
+    if (value->kind == kind || (kind == VALUE_TEXT && value->text && *value->text))
+        return true;
+    problems_error(loader->problems, field->position, "%s must be %s, but is %s; %s",
+                   field->key ? quote(field->key).text : "this", kinds[kind], kinds[value->kind],
+                   advice);
+    return false;
+}
+
+struct flow_text field_text(struct loader *loader, const struct entry *field)
+{
+    if (!field_is(loader, field, VALUE_TEXT, "write one value, in quotes if it holds punctuation"))
+        return (struct flow_text){0};
+    return (struct flow_text){field->value->text, field->value->position};
+}
+
+static bool parse_bool(const char *text, bool *result)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (dora__is_word(text, strlen(text), words[i])) {
+            *result = i % 2;
+            return true;
+        }
+    }
+    return false;
+}
+
+void field_bool(struct loader *loader, const struct entry *field, bool *result)
+{
+    struct flow_text text = field_text(loader, field);
+    if (text.value && !parse_bool(text.value, result))
+        problems_error(loader->problems, text.position, "%s cannot be %s; write true or false",
+                       field->key, quote(text.value).text);
+}
+
+void field_count(struct loader *loader, const struct entry *field, uint32_t most, uint32_t *result)
+{
+    struct flow_text text = field_text(loader, field);
+    uint64_t count;
+    if (!text.value)
+        return;
+    if (parse_whole_number(text.value, &count) && count <= most)
+        *result = (uint32_t)count;
+    else
+        problems_error(loader->problems, text.position,
+                       "%s cannot be %s; write a whole number from 0 to %" PRIu32, field->key,
+                       quote(text.value).text, most);
+}
+
+void field_seconds(struct loader *loader, const struct entry *field, int64_t *result_ns)
+{
+    struct flow_text text = field_text(loader, field);
+    if (text.value && !parse_seconds(text.value, result_ns))
+        problems_error(loader->problems, text.position,
+                       "%s cannot be %s; write seconds such as 2.5, from 0 to %d years", field->key,
+                       quote(text.value).text, MOST_YEARS);
+}
+
+void field_size(struct loader *loader, const struct entry *field, uint64_t *result_bytes)
+{
+    struct flow_text text = field_text(loader, field);
+    if (text.value && !dora__parse_size(text.value, result_bytes))
+        problems_error(loader->problems, text.position,
+                       "%s cannot be %s; write a size such as 4096, 64MB or 1.5GB", field->key,
+                       quote(text.value).text);
+}
+
+size_t choose_word(struct loader *loader, const char *word, struct position position,
+                   const struct choices *choices)
+{
+    for (size_t i = 0; i < choices->count; i++)
+        if (strcmp(word, choices->words[i]) == 0)
+            return i;
+
+    struct suggestion suggestion = {.typed = word};
+    struct text advice = {0};
+    for (size_t i = 0; i < choices->count; i++) {
+        const char *before = i + 1 < choices->count ? ", " : " or ";
+        dora__text_format(&advice, "%s%s", i == 0 ? "use " : before, choices->words[i]);
+        loader_suggest(loader, &suggestion, choices->words[i]);
+    }
+    if (advice.failed)
+        problems_no_memory(loader->problems);
+    else
+        loader_unknown(loader, position, choices->noun, &suggestion, advice.data);
+    dora__text_free(&advice);
+    return NO_INDEX;
+}
+
+size_t field_choice(struct loader *loader, const struct entry *field, const struct choices *choices)
+{
+    struct flow_text text = field_text(loader, field);
+    return text.value ? choose_word(loader, text.value, text.position, choices) : NO_INDEX;
+}
+
+static const char *node_id_fault(const char *id)
+{
+    if (!*id || id[strspn(id, ID_CHARACTERS)])
+        return "use ASCII letters, digits, \"_\", \"-\" and \".\"";
+    if (*id == '.')
+        return "start it with something other than \".\"";
+    return strcmp(id, "dora") == 0 ? "that name belongs to built-in sources, so choose another"
+                                   : NULL;
+}
+
+static const char *port_id_fault(const char *id)
+{
+    if (!*id || id[strspn(id, ID_CHARACTERS "/")])
+        return "use ASCII letters, digits, \"_\", \"-\", \".\" and \"/\"";
+    if (*id == '/' || dora__ends_with(id, "/") || strstr(id, "//"))
+        return "put a name on both sides of each \"/\"";
+    return NULL;
+}
+
+bool check_id(struct loader *loader, const char *id, struct position position, enum id_kind kind)
+{
+    const char *fault = kind == ID_NODE ? node_id_fault(id) : port_id_fault(id);
+    if (strlen(id) > MOST_ID_BYTES)
+        problems_error(loader->problems, position, "this id is longer than %d bytes; shorten it",
+                       MOST_ID_BYTES);
+    else if (fault)
+        problems_error(loader->problems, position, "%s cannot be an id; %s", quote(id).text, fault);
+    else
+        return true;
+    return false;
+}

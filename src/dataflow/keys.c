@@ -1,0 +1,265 @@
+#include "dataflow/keys.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+enum support {
+    WORKS,
+    IGNORED,     /* the dataflow still makes sense without it: one warning for the file */
+    UNSUPPORTED, /* it would not: an error */
+    REFUSED,     /* an error, and no later version is meant to differ */
+};
+
+struct key {
+    const char *name;
+    enum key_place place;
+    enum support support;
+    const char *advice;
+    const char *part_of; /* says nothing when this other key is there to be reported */
+    bool replaces_path;
+    bool holds_seconds;
+};
+
+#define KEY(name_, place_, support_) .name = (name_), .place = (place_), .support = (support_)
+
+static const char use_path[] = "run the code as a node with a \"path\"";
+static const char use_checkout[] = "clone the repository and point \"path\" into it";
+static const char use_one_machine[] = "remove it to run the node on this machine";
+static const char use_output[] = "remove it, and send the text from the node itself";
+
+static const struct key keys[] = {
+    {KEY("nodes", AT_ROOT, WORKS)},
+    {KEY("env", AT_ROOT, WORKS)},
+    {KEY("exit_when_nodes_finish", AT_ROOT, WORKS)},
+    {KEY("health_check_interval", AT_ROOT, IGNORED), .holds_seconds = true},
+    {KEY("strict_types", AT_ROOT, IGNORED)},
+    {KEY("type_rules", AT_ROOT, IGNORED)},
+    {KEY("debug", AT_ROOT, IGNORED)},
+    {KEY("deploy", AT_ROOT, IGNORED)},
+    {KEY("communication", AT_ROOT, IGNORED)},
+    {KEY("daemon_config", AT_ROOT, IGNORED)},
+    {KEY("_unstable_debug", AT_ROOT, IGNORED)},
+    {KEY("_unstable_deploy", AT_ROOT, IGNORED)},
+
+    {KEY("id", IN_NODE, WORKS)},
+    {KEY("name", IN_NODE, WORKS)},
+    {KEY("description", IN_NODE, WORKS)},
+    {KEY("path", IN_NODE, WORKS)},
+    {KEY("args", IN_NODE, WORKS)},
+    {KEY("env", IN_NODE, WORKS)},
+    {KEY("build", IN_NODE, WORKS)},
+    {KEY("inputs", IN_NODE, WORKS)},
+    {KEY("outputs", IN_NODE, WORKS)},
+    {KEY("min_log_level", IN_NODE, WORKS)},
+    {KEY("shared_memory_pool_size", IN_NODE, WORKS)},
+    {KEY("finish_grace_secs", IN_NODE, WORKS), .holds_seconds = true},
+    {KEY("output_framing", IN_NODE, WORKS)},
+    {KEY("restart_policy", IN_NODE, IGNORED)},
+    {KEY("max_restarts", IN_NODE, IGNORED)},
+    {KEY("restart_delay", IN_NODE, IGNORED), .holds_seconds = true},
+    {KEY("max_restart_delay", IN_NODE, IGNORED), .holds_seconds = true},
+    {KEY("restart_window", IN_NODE, IGNORED), .holds_seconds = true},
+    {KEY("health_check_timeout", IN_NODE, IGNORED), .holds_seconds = true},
+    {KEY("startup_timeout", IN_NODE, IGNORED), .holds_seconds = true},
+    {KEY("input_types", IN_NODE, IGNORED)},
+    {KEY("output_types", IN_NODE, IGNORED)},
+    {KEY("output_metadata", IN_NODE, IGNORED)},
+    {KEY("pattern", IN_NODE, IGNORED)},
+    {KEY("max_log_size", IN_NODE, IGNORED)},
+    {KEY("max_rotated_files", IN_NODE, IGNORED)},
+    {KEY("cpu_affinity", IN_NODE, IGNORED)},
+    {KEY("operator", IN_NODE, UNSUPPORTED), use_path, .replaces_path = true},
+    {KEY("operators", IN_NODE, UNSUPPORTED), use_path, .replaces_path = true},
+    {KEY("module", IN_NODE, UNSUPPORTED), "list its nodes in this file", .replaces_path = true},
+    {KEY("params", IN_NODE, UNSUPPORTED), "pass values with \"env\" or \"args\"", "module"},
+    {KEY("custom", IN_NODE, UNSUPPORTED),
+     "move its keys up into the node, with the program as \"path\"", .replaces_path = true},
+    {KEY("git", IN_NODE, UNSUPPORTED), use_checkout},
+    {KEY("branch", IN_NODE, UNSUPPORTED), use_checkout, "git"},
+    {KEY("tag", IN_NODE, UNSUPPORTED), use_checkout, "git"},
+    {KEY("rev", IN_NODE, UNSUPPORTED), use_checkout, "git"},
+    {KEY("path_sha256", IN_NODE, UNSUPPORTED), "verify the file yourself, and remove the key"},
+    {KEY("send_stdout_as", IN_NODE, UNSUPPORTED), use_output},
+    {KEY("send_logs_as", IN_NODE, UNSUPPORTED), use_output},
+    {KEY("deploy", IN_NODE, UNSUPPORTED), use_one_machine},
+    {KEY("_unstable_deploy", IN_NODE, UNSUPPORTED), use_one_machine},
+    {KEY("ros2", IN_NODE, REFUSED), "bridge to ROS 2 in a node with a \"path\"",
+     .replaces_path = true},
+    {KEY("hub", IN_NODE, REFUSED), "install the node and give its \"path\"", .replaces_path = true},
+
+    {KEY("source", IN_INPUT, WORKS)},
+    {KEY("queue_size", IN_INPUT, WORKS)},
+    {KEY("queue_policy", IN_INPUT, WORKS)},
+    {KEY("input_timeout", IN_INPUT, IGNORED), .holds_seconds = true},
+};
+
+static_assert(COUNT_OF(keys) <= 64, "each key needs a bit of the loader's warned_keys");
+
+static const struct key *find_key(const char *name, enum key_place place)
+{
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (keys[i].place == place && strcmp(keys[i].name, name) == 0)
+            return &keys[i];
+    return NULL;
+}
+
+static const struct key *find_key_anywhere(const char *name)
+{
+    const struct key *key = NULL;
+    for (enum key_place place = AT_ROOT; !key && place <= IN_INPUT; place++)
+        key = find_key(name, place);
+    return key;
+}
+
+static void report_unsupported(struct loader *loader, struct position position, const char *what,
+                               const char *advice)
+{
+    problems_error(loader->problems, position, "this version does not support %s; %s", what,
+                   advice);
+}
+
+static void report_support(struct loader *loader, const struct value *map, const struct key *key,
+                           struct position position)
+{
+    uint64_t bit = UINT64_C(1) << (key - keys);
+    if (key->support == IGNORED && !(loader->warned_keys & bit)) {
+        loader->warned_keys |= bit;
+        problems_warning(loader->problems, position, "this version ignores \"%s\"", key->name);
+    } else if (key->support == UNSUPPORTED && !(key->part_of && tree_find(map, key->part_of))) {
+        report_unsupported(loader, position, quote(key->name).text, key->advice);
+    } else if (key->support == REFUSED) {
+        problems_error(loader->problems, position, "dora-c does not run \"%s\" nodes; %s",
+                       key->name, key->advice);
+    }
+}
+
+static const char *advice_for_unknown(const char *name, enum key_place place)
+{
+    static const char *const misplaced[] = {
+        [AT_ROOT] = "it belongs at the top level, so check its indentation",
+        [IN_NODE] = "it belongs in a node, so check its indentation",
+        [IN_INPUT] = "it belongs in an input, beside \"source\"",
+    };
+    static const char *const foreign[] = {
+        [AT_ROOT] = "remove it, or start its name with \"x-\" to keep it for anchors",
+        [IN_NODE] = "remove it, or indent it under \"inputs\" or \"env\"",
+        [IN_INPUT] = "remove it, or use source, queue_size or queue_policy",
+    };
+    const struct key *elsewhere = find_key_anywhere(name);
+    return elsewhere ? misplaced[elsewhere->place] : foreign[place];
+}
+
+/* Returns the key to read the entry as, if any. */
+static const char *report_unknown(struct loader *loader, const struct value *fields,
+                                  const struct entry *entry, enum key_place place)
+{
+    struct suggestion name = {.typed = entry->key};
+    if (!find_key_anywhere(entry->key))
+        for (size_t i = 0; i < COUNT_OF(keys); i++)
+            if (keys[i].place == place && !loader_suggest(loader, &name, keys[i].name))
+                break;
+    const char *advice = advice_for_unknown(entry->key, place);
+
+    /* Upstream lets anything pass in an input, so only the loss of its source is an error. */
+    if (place != IN_INPUT ||
+        (name.best && strcmp(name.best, "source") == 0 && !tree_find(fields, "source"))) {
+        loader_unknown(loader, entry->position, "key", &name, advice);
+        return name.best;
+    }
+    if (name.best)
+        problems_warning(loader->problems, entry->position, "unknown key %s; did you mean \"%s\"?",
+                         quote(entry->key).text, name.best);
+    else
+        problems_warning(loader->problems, entry->position, "unknown key %s; %s",
+                         quote(entry->key).text, advice);
+    return NULL;
+}
+
+const struct value *keys_check(struct loader *loader, const struct value *map, enum key_place place)
+{
+    struct value *fields = loader_allocate(loader, 1, sizeof *fields);
+    struct entry *entries = loader_allocate(loader, map->count, sizeof *entries);
+    if (!fields || !entries)
+        return NULL;
+    *fields = (struct value){.kind = VALUE_MAP, .position = map->position, .entries = entries};
+
+    for (const struct entry *entry = map->entries; entry < map->entries + map->count; entry++) {
+        const struct key *key = find_key(entry->key, place);
+        if (key && entry->value->kind != VALUE_NULL) {
+            report_support(loader, map, key, entry->position);
+            entries[fields->count++] = *entry;
+        }
+    }
+    for (const struct entry *entry = map->entries; entry < map->entries + map->count; entry++) {
+        if (find_key(entry->key, place) || (place == AT_ROOT && strncmp(entry->key, "x-", 2) == 0))
+            continue;
+        const char *meant = report_unknown(loader, fields, entry, place);
+        if (meant && entry->value->kind != VALUE_NULL && !tree_find(fields, meant)) {
+            entries[fields->count] = *entry;
+            entries[fields->count++].key = meant;
+        }
+    }
+    return fields;
+}
+
+bool keys_replace_path(const struct value *node_fields)
+{
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (keys[i].replaces_path && tree_find(node_fields, keys[i].name))
+            return true;
+    return false;
+}
+
+bool key_holds_seconds(const char *name)
+{
+    const struct key *key = find_key_anywhere(name);
+    return key && key->holds_seconds;
+}
+
+/* A value that asks for something unsupported. It also stands for whatever continues it past
+ * a "/", if `is_prefix`. */
+struct form {
+    const char *text;
+    bool is_prefix;
+    const char *what;
+    const char *advice;
+};
+
+static const char use_download[] = "download the file and give its path";
+
+static const struct form source_forms[] = {
+    {"dora/logs", true, "\"dora/logs\" inputs", "remove the input, and read the log files"},
+};
+
+static const struct form path_forms[] = {
+    {"dynamic", false, "dynamic nodes", "give the program's path, so that dora starts it"},
+    {"shell", false, "\"path: shell\"", "write \"path: sh\" and \"args: [-c, 'the command']\""},
+    {"http:", true, "a URL as a path", use_download},
+    {"https:", true, "a URL as a path", use_download},
+};
+
+static bool refuse(struct loader *loader, struct flow_text text, const struct form *forms,
+                   size_t count)
+{
+    for (const struct form *form = forms; form < forms + count; form++) {
+        size_t length = strlen(form->text);
+        if (strncmp(text.value, form->text, length) == 0 &&
+            (!text.value[length] || (form->is_prefix && text.value[length] == '/'))) {
+            report_unsupported(loader, text.position, form->what, form->advice);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool refuse_source(struct loader *loader, struct flow_text source)
+{
+    return refuse(loader, source, source_forms, COUNT_OF(source_forms));
+}
+
+bool refuse_path(struct loader *loader, struct flow_text path)
+{
+    return refuse(loader, path, path_forms, COUNT_OF(path_forms));
+}

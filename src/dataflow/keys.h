@@ -1,0 +1,23 @@
+/* Which keys exist, where each belongs, and which of them this version acts on. */
+#ifndef DORA_DATAFLOW_KEYS_H
+#define DORA_DATAFLOW_KEYS_H
+
+#include "dataflow/tree.h"
+
+enum key_place { AT_ROOT, IN_NODE, IN_INPUT };
+
+/* Reports the map's unknown, ignored and unsupported keys, and returns a map of its known keys
+ * that are not empty; NULL without memory. A misspelt key that is an error appears there under
+ * its right name, so that it causes no further errors. */
+const struct value *keys_check(struct loader *loader, const struct value *map,
+                               enum key_place place);
+
+/* Whether a key makes this node some other kind than one that runs its `path`. */
+bool keys_replace_path(const struct value *node_fields);
+bool key_holds_seconds(const char *name);
+
+/* Reports a source or a path that this version cannot run, and returns whether it did. */
+bool refuse_source(struct loader *loader, struct flow_text source);
+bool refuse_path(struct loader *loader, struct flow_text path);
+
+#endif

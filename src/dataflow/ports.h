@@ -1,0 +1,13 @@
+/* The inputs and outputs of an endpoint, read from the fields in its notes. */
+#ifndef DORA_DATAFLOW_PORTS_H
+#define DORA_DATAFLOW_PORTS_H
+
+#include "dataflow/tree.h"
+
+/* Gives one input for each entry of `inputs`, in order. Sources are left for wiring. */
+void inputs_read(struct loader *loader, struct flow_endpoint *endpoint,
+                 struct endpoint_notes *notes);
+void outputs_read(struct loader *loader, struct flow_endpoint *endpoint,
+                  struct endpoint_notes *notes);
+
+#endif

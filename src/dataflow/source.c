@@ -1,0 +1,175 @@
+#include "dataflow/source.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "dataflow/bounds.h"
+#include "dataflow/characters.h"
+
+enum encoding { UTF8, UTF16_LITTLE, UTF16_BIG };
+
+static bool read_bytes(const char *path, struct problems *problems)
+{
+    struct text *bytes = &problems->source;
+    FILE *file = fopen(path, "rb");
+    while (file && !feof(file) && !ferror(file) && !bytes->failed &&
+           bytes->length <= MOST_FILE_MIB * MIB) {
+        char chunk[16 * 1024];
+        dora__text_append(bytes, chunk, fread(chunk, 1, sizeof chunk, file));
+    }
+    if (!file || ferror(file))
+        problems_error(problems, WHOLE_FILE,
+                       "cannot read the file: %s; give the path of a readable dataflow file",
+                       strerror(errno));
+    else if (bytes->failed)
+        problems_no_memory(problems);
+    else if (bytes->length > MOST_FILE_MIB * MIB)
+        problems_error(problems, WHOLE_FILE,
+                       "the file is larger than %d MiB; check that it is a dataflow, or split it",
+                       MOST_FILE_MIB);
+    if (file)
+        fclose(file);
+    return problems->error_count == 0;
+}
+
+/* Without a byte-order mark, YAML relies on the first character being ASCII. */
+static enum encoding detect_encoding(const struct text *text)
+{
+    if (text->length < 2)
+        return UTF8;
+    unsigned char first = (unsigned char)text->data[0];
+    unsigned char second = (unsigned char)text->data[1];
+    if ((first == 0xFF && second == 0xFE) || (first != 0 && second == 0))
+        return UTF16_LITTLE;
+    if ((first == 0xFE && second == 0xFF) || (first == 0 && second != 0))
+        return UTF16_BIG;
+    return UTF8;
+}
+
+static void add_utf8(struct text *text, uint32_t character)
+{
+    static const unsigned char leads[] = {0, 0, 0xC0, 0xE0, 0xF0};
+    size_t size = 1U + (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+    unsigned char bytes[4];
+    for (size_t i = size - 1; i > 0; i--, character >>= 6)
+        bytes[i] = (unsigned char)(0x80 | (character & 0x3F));
+    bytes[0] = (unsigned char)(leads[size] | character);
+    dora__text_append(text, bytes, size);
+}
+
+static uint32_t utf16_unit(const char *bytes, enum encoding encoding)
+{
+    size_t high = encoding == UTF16_LITTLE;
+    return (uint32_t)(unsigned char)bytes[high] << 8 | (unsigned char)bytes[1 - high];
+}
+
+/* Half a character comes out as malformed UTF-8, so that it is reported in its place. */
+static void convert_utf16(struct text *text, enum encoding encoding)
+{
+    struct text utf8 = {0};
+    for (size_t at = 0; at + 2 <= text->length; at += 2) {
+        uint32_t character = utf16_unit(text->data + at, encoding);
+        uint32_t next = at + 4 <= text->length ? utf16_unit(text->data + at + 2, encoding) : 0;
+        if ((character & 0xFC00) == 0xD800 && (next & 0xFC00) == 0xDC00) {
+            character = 0x10000 + ((character & 0x3FF) << 10 | (next & 0x3FF));
+            at += 2;
+        }
+        add_utf8(&utf8, character);
+    }
+    if (text->length % 2)
+        dora__text_add(&utf8, "\xFF");
+    dora__text_free(text);
+    *text = utf8;
+}
+
+static void drop_byte_order_marks(struct text *text)
+{
+    size_t length = 0;
+    while (strncmp(text->data + length, "\xEF\xBB\xBF", 3) == 0)
+        length += 3;
+    dora__text_consume(text, length);
+}
+
+static void unify_line_ends(struct text *text)
+{
+    size_t length = 0;
+    for (size_t at = 0; at < text->length; at++) {
+        if (text->data[at] != '\r')
+            text->data[length++] = text->data[at];
+        else if (text->data[at + 1] != '\n')
+            text->data[length++] = '\n';
+    }
+    text->data[length] = '\0';
+    text->length = length;
+}
+
+/* YAML allows tabs on a line that is blank or only a comment, but libyaml does not. */
+static void soften_idle_tabs(char *text)
+{
+    while (*text) {
+        size_t indent = strspn(text, " \t");
+        if (strchr("#\n", text[indent]))
+            memset(text, ' ', indent);
+        text += strcspn(text, "\n");
+        text += *text == '\n';
+    }
+}
+
+/* libyaml would take U+0085, U+2028 and U+2029 for line ends, where an editor shows none. */
+static bool is_forbidden(uint32_t character)
+{
+    if (character < ' ')
+        return character != '\t' && character != '\n';
+    return (character >= 0x7F && character <= 0x9F) || character == 0x2028 || character == 0x2029 ||
+           character == 0xFFFE || character == 0xFFFF;
+}
+
+/* Reports only the first fault, since the rest most likely share its cause. */
+static bool check_characters(struct problems *problems, enum encoding encoding)
+{
+    struct cursor cursor = cursor_start(problems->source.data, problems->source.length);
+    while (cursor.at < cursor.end && problems->error_count == 0) {
+        struct cursor here = cursor;
+        uint32_t character = cursor_next(&cursor);
+        if (character == NOT_A_CHARACTER && encoding == UTF8)
+            problems_error(problems, here.position,
+                           "the byte 0x%02X is not UTF-8; save the file as UTF-8",
+                           (unsigned char)*here.at);
+        else if (character == NOT_A_CHARACTER)
+            problems_error(problems, here.position,
+                           "half a UTF-16 character; remove it and save the file as UTF-8");
+        else if (character == 0)
+            problems_error(problems, here.position,
+                           "a NUL character; remove it and save the file as UTF-8");
+        else if (is_forbidden(character))
+            problems_error(problems, here.position,
+                           "the control character U+%04" PRIX32 " is not allowed; remove it",
+                           character);
+    }
+    return problems->error_count == 0;
+}
+
+bool source_read(const char *path, struct problems *problems)
+{
+    struct text *source = &problems->source;
+    problems->path = dora__copy_string(path);
+    if (!problems->path)
+        problems_no_memory(problems);
+    if (!problems->path || !read_bytes(path, problems))
+        return false;
+
+    enum encoding encoding = detect_encoding(source);
+    if (encoding != UTF8)
+        convert_utf16(source, encoding);
+    if (source->failed) {
+        problems_no_memory(problems);
+        return false;
+    }
+    drop_byte_order_marks(source);
+    unify_line_ends(source);
+    soften_idle_tabs(source->data);
+    return check_characters(problems, encoding);
+}

@@ -1,0 +1,16 @@
+/* The stages that turn the tree into a dataflow, in the order in which they run. */
+#ifndef DORA_DATAFLOW_STAGES_H
+#define DORA_DATAFLOW_STAGES_H
+
+#include "dataflow/tree.h"
+
+/* Fills in the nodes and their endpoints from the list. */
+void nodes_read(struct loader *loader, const struct value *list);
+/* Finds the output that each input names. */
+void wiring_connect(struct loader *loader);
+/* Stops one edge from waiting in each cycle whose edges all wait. */
+void cycles_break(struct loader *loader);
+/* Writes the JSON that nodes can ask for. Only for a dataflow without errors. */
+void describe_dataflow(struct loader *loader);
+
+#endif

@@ -1,0 +1,45 @@
+/* A YAML document with a position on every value. Merges are applied, keys are unique, and an
+ * alias is the very value that its anchor marks. The bounds hold as if aliases were copies, so
+ * a reader may walk the whole tree, and may recurse. */
+#ifndef DORA_DATAFLOW_TREE_H
+#define DORA_DATAFLOW_TREE_H
+
+#include "dataflow/loader.h"
+
+enum value_kind { VALUE_NULL, VALUE_TEXT, VALUE_LIST, VALUE_MAP };
+
+/* A member of a map, or an item of a list. */
+struct entry {
+    const char *key; /* NULL in a list */
+    const struct value *value;
+    struct position position;
+    bool repeated; /* the key came again, and what it held there was dropped */
+};
+
+struct extent {
+    size_t values;
+    size_t bytes;
+    unsigned depth;
+};
+
+struct value {
+    enum value_kind kind;
+    bool plain; /* neither quoted nor tagged as a string, so it may be a number or a boolean */
+    struct position position;
+    struct position text_position; /* line 0 unless the file spells `text` out as it is */
+    const char *text;              /* as typed, a null too; NULL for a list or a map */
+    const char *tag;               /* NULL unless it is foreign to YAML's core schema */
+    const struct entry *entries;
+    size_t count;
+    struct extent extent;
+};
+
+/* Parses the source that the loader's problems hold. NULL if there is nothing sound to read. */
+const struct value *tree_parse(struct loader *loader);
+
+/* NULL if the key is absent or empty. */
+const struct entry *tree_find(const struct value *map, const char *key);
+/* Where byte `offset` of a one-line text stands in the file, as nearly as is known. */
+struct position tree_locate(const struct value *value, size_t offset);
+
+#endif

@@ -1,0 +1,68 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "dataflow/stages.h"
+
+/* Where names are in doubt, a miss probably follows from a mistake that is already reported. */
+
+static void report_unknown_node(struct loader *loader, const char *id, struct position position)
+{
+    const struct dataflow *dataflow = loader->dataflow;
+    struct suggestion node = {.typed = id};
+    if (loader->node_ids_in_doubt)
+        return;
+    for (size_t i = 0; i < dataflow->node_count; i++)
+        if (!loader_suggest(loader, &node, dataflow->nodes[i].id))
+            break;
+    loader_suggest(loader, &node, "dora");
+    loader_unknown(loader, position, "node", &node, "add a node with this id, or name another");
+}
+
+static void report_unknown_output(struct loader *loader, size_t endpoint_index, const char *id,
+                                  struct position position)
+{
+    const struct flow_endpoint *endpoint = &loader->dataflow->endpoints[endpoint_index];
+    struct suggestion output = {.typed = id};
+    if (loader->endpoint_notes[endpoint_index].outputs_in_doubt)
+        return;
+    for (size_t i = 0; i < endpoint->output_count; i++)
+        if (!loader_suggest(loader, &output, endpoint->outputs[i]))
+            break;
+    char advice[sizeof(struct quote) + 32];
+    snprintf(advice, sizeof advice, "add it to the outputs of %s", quote(endpoint->name).text);
+    loader_unknown(loader, position, "output", &output, advice);
+}
+
+static void connect_input(struct loader *loader, const struct value *source,
+                          struct flow_input *input)
+{
+    size_t slash = strcspn(source->text, "/");
+    const char *output_id = source->text + slash + 1;
+    const char *node_id = loader_copy(loader, source->text, slash);
+    if (!node_id)
+        return;
+    size_t node = dora__names_find(&loader->node_ids, node_id);
+    if (node == NO_INDEX) {
+        report_unknown_node(loader, node_id, tree_locate(source, 0));
+        return;
+    }
+    size_t endpoint = loader->dataflow->nodes[node].first_endpoint;
+    size_t output = dora__names_find(&loader->endpoint_notes[endpoint].outputs, output_id);
+    if (output == NO_INDEX) {
+        report_unknown_output(loader, endpoint, output_id, tree_locate(source, slash + 1));
+        return;
+    }
+    input->source_endpoint = endpoint;
+    input->source_output = output;
+}
+
+void wiring_connect(struct loader *loader)
+{
+    for (size_t e = 0; e < loader->dataflow->endpoint_count; e++) {
+        struct flow_endpoint *endpoint = &loader->dataflow->endpoints[e];
+        const struct input_notes *notes = loader->endpoint_notes[e].inputs;
+        for (size_t i = 0; i < endpoint->input_count; i++)
+            if (notes[i].source)
+                connect_input(loader, notes[i].source, &endpoint->inputs[i]);
+    }
+}

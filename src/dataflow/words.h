@@ -1,0 +1,13 @@
+/* Command lines, split into words. No shell is involved. */
+#ifndef DORA_DATAFLOW_WORDS_H
+#define DORA_DATAFLOW_WORDS_H
+
+#include "dataflow/tree.h"
+
+/* A line with POSIX quoting, or a list of words. Without the field there are no words. */
+void words_read_args(struct loader *loader, const struct entry *field, struct flow_command *args);
+/* One command for each line of a text, or of each text in a list. */
+void words_read_build(struct loader *loader, const struct entry *field,
+                      struct flow_command **commands, size_t *count);
+
+#endif

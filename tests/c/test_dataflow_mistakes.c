@@ -1,0 +1,339 @@
+/* Files with mistakes, and exactly what their authors are told. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#include "base/memory.h"
+#include "dataflow/dataflow.h"
+
+#define FLOW "flow.yml"
+#define NODE "nodes:\n- id: a\n  path: a.py\n"
+#define READER "- {id: b, path: b, inputs: {i: a/o}}\n"
+#define NBSP "\xC2\xA0"
+#define NBSP_MESSAGE \
+    "a non-breaking space (U+00A0) is not a space to YAML; replace it with an ordinary space\n"
+
+/* `told` is every message, without the file's name and the excerpts. */
+struct mistake {
+    const char *yaml;
+    const char *told;
+};
+
+static char folder[] = "/tmp/dora-mistakes-XXXXXX";
+static struct problems problems;
+static struct text report;
+static struct text built;
+
+static int enter_folder(void **state)
+{
+    (void)state;
+    unsetenv("UNSET");
+    return mkdtemp(folder) ? chdir(folder) : -1;
+}
+
+static int leave_folder(void **state)
+{
+    (void)state;
+    problems_free(&problems);
+    dora__text_free(&report);
+    dora__text_free(&built);
+    remove(FLOW);
+    return chdir("/") == 0 ? rmdir(folder) : -1;
+}
+
+static const char *render(void)
+{
+    dora__text_clear(&report);
+    problems_render(&problems, &report);
+    return dora__text_string(&report);
+}
+
+static const char *check_path(const char *path)
+{
+    problems_free(&problems);
+    struct dataflow *flow = dataflow_load(path, &problems);
+    assert_int_equal(flow == NULL, problems.error_count > 0);
+    dataflow_free(flow);
+    return render();
+}
+
+static const char *check_bytes(const char *bytes, size_t length)
+{
+    FILE *file = fopen(FLOW, "wb");
+    assert_non_null(file);
+    assert_int_equal(fwrite(bytes, 1, length, file), length);
+    assert_int_equal(fclose(file), 0);
+    return check_path(FLOW);
+}
+
+static const char *check(const char *yaml)
+{
+    return check_bytes(yaml, strlen(yaml));
+}
+
+static void assert_mistakes(const struct mistake *mistakes)
+{
+    for (; mistakes->yaml; mistakes++) {
+        struct text told = {0};
+        for (const char *line = check(mistakes->yaml); *line; line = strchr(line, '\n') + 1)
+            if (*line != ' ')
+                dora__text_append(&told, line + sizeof FLOW, strcspn(line, "\n") + 1 - sizeof FLOW);
+        assert_string_equal(dora__text_string(&told), mistakes->told);
+        dora__text_free(&told);
+    }
+}
+
+static void repeat(const char *text, size_t times)
+{
+    while (times-- > 0)
+        dora__text_add(&built, text);
+}
+
+static void assert_built_is_told(const char *words)
+{
+    if (!strstr(check(built.data), words))
+        fail_msg("%s", dora__text_string(&report));
+    dora__text_clear(&built);
+}
+
+static void mistakes_come_in_order_with_their_lines(void **state)
+{
+    (void)state;
+    assert_string_equal(check(NODE "  inputs: {i: a/imgae}\r\n"
+                                   "  max_restarts: 1\r\n"
+                                   "  env: {相: $UNSET}\r\n"
+                                   "  outputs: [image]"),
+                        "flow.yml:4:17: unknown output \"imgae\"; did you mean \"image\"?\n"
+                        "    4 |   inputs: {i: a/imgae}\n"
+                        "      |                 ^\n"
+                        "flow.yml:5:3: warning: this version ignores \"max_restarts\"\n"
+                        "    5 |   max_restarts: 1\n"
+                        "      |   ^\n"
+                        "flow.yml:6:12: the variable \"UNSET\" is not set; set it, or write "
+                        "${NAME:-default}, or $$ for a dollar sign\n"
+                        "    6 |   env: {相: $UNSET}\n"
+                        "      |             ^\n");
+}
+
+static void problems_outlive_the_dataflow(void **state)
+{
+    (void)state;
+    assert_string_equal(check(NODE), "");
+    problems_error(&problems, (struct position){3, 9}, "no program \"%s\"", "\033[2J\xFF");
+    assert_int_equal(problems.error_count, 1);
+    assert_string_equal(render(), "flow.yml:3:9: no program \"<U+001B>[2J<0xFF>\"\n"
+                                  "    3 |   path: a.py\n"
+                                  "      |         ^\n");
+}
+
+static void long_lines_are_windowed(void **state)
+{
+    (void)state;
+    repeat(NODE "  outputs: [", 1);
+    repeat(" ", 5000);
+    repeat("é]", 1);
+    repeat(" ", 5000);
+    assert_built_is_told("flow.yml:4:5013: \"é\" cannot be an id");
+    assert_true(report.length < 400);
+    const char *line = strstr(report.data, "    4 | ...");
+    const char *caret_line = strchr(line, '\n') + 1;
+    assert_int_equal(strchr(caret_line, '^') - caret_line, strstr(line, "é") - line);
+}
+
+static void unreadable_bytes(void **state)
+{
+    (void)state;
+    assert_string_equal(check_bytes("ab: c\0\033", 7),
+                        "flow.yml:1:6: a NUL character; remove it and save the file as UTF-8\n"
+                        "    1 | ab: c\uFFFD\uFFFD\n"
+                        "      |      ^\n");
+    assert_non_null(strstr(check_bytes("a\0\0\xD8", 4), ":1:2: half a UTF-16 character"));
+    assert_non_null(strstr(check_path("absent.yml"), "absent.yml: cannot read the file: "));
+    assert_non_null(strstr(check_path("."), ".: cannot read the file: "));
+}
+
+static void mistakes_of_syntax(void **state)
+{
+    (void)state;
+    static const struct mistake mistakes[] = {
+        {"# nothing\n", " the file is empty; list the dataflow's nodes under \"nodes:\"\n"},
+        {NODE "  name: caf\xE9\n", "4:12: the byte 0xE9 is not UTF-8; save the file as UTF-8\n"},
+        {NODE "\targs: x\n",
+         "4:1: a tab is used for indentation; YAML needs spaces, so replace each such tab\n"},
+        {NODE NBSP NBSP "args: x\n", "4:1: " NBSP_MESSAGE},
+        {NODE "  args:" NBSP "x\n  name: y\n", "4:8: " NBSP_MESSAGE},
+        {NODE "  name: x" NBSP "\n", "4:10: " NBSP_MESSAGE},
+        {"nodes:\n-" NBSP "id: a\n  path: b\n", "2:2: " NBSP_MESSAGE},
+        {NODE "  name: \"x\n", "4:9: this quote is never closed; add the closing quote\n"},
+        {NODE "  name: \"a\\0\"\n",
+         "4:9: this text holds a NUL character; remove it, or use single quotes\n"},
+        {NODE "  path: b.py\n",
+         "4:3: the key \"path\" is on line 3 and again on line 4; remove or rename one\n"},
+        {NODE "---\nnodes: []\n", "5:1: a second document starts here; remove the \"---\" above "
+                                  "it, or move it to a file of its own\n"},
+        {"x-a: &base {path: p}\nnodes:\n- {id: a, <<: *bsae}\n",
+         "3:15: unknown anchor \"bsae\"; did you mean \"base\"?\n"},
+        {NODE "  <<: x\n",
+         "4:7: \"<<\" can only merge maps; write \"<<: *name\" or \"<<: [*one, *two]\"\n"},
+        {NODE "  args: !include x\n", "4:9: unknown tag \"!include\"; remove it, or quote a value "
+                                      "that starts with \"!\"\n"},
+        {0},
+    };
+    assert_mistakes(mistakes);
+}
+
+static void mistakes_of_value(void **state)
+{
+    (void)state;
+    static const struct mistake mistakes[] = {
+        {"nodes: []\n", "1:1: the dataflow has no nodes; list at least one under \"nodes:\"\n"},
+        {"nodes:\n- name: x\n",
+         "2:3: this node has no id; add \"id: name\"\n"
+         "2:3: this node has no path; add \"path:\" with the program to run\n"},
+        {NODE "- {id: a, path: b}\n",
+         "4:8: the node on line 2 already has the id \"a\"; give this one another\n"},
+        {NODE "  inputs: {i: dora/timer/milis/10}\n",
+         "4:26: unknown timer unit \"milis\"; did you mean \"millis\"?\n"},
+        {NODE "  inputs: {i: dora/timer/hz/0}\n",
+         "4:29: a timer cannot have \"0\" hz; write a number that gives a period from 1 ns to 100 "
+         "years\n"},
+        {NODE "  inputs: {i: zebra/o}\n",
+         "4:15: unknown node \"zebra\"; add a node with this id, or name another\n"},
+        {NODE READER, "4:34: unknown output \"o\"; add it to the outputs of \"a\"\n"},
+        {NODE "  inputs: {i: {source: dora/timer/secs/1, queue_size: 1000001, queue_policy: x}}\n",
+         "4:55: queue_size cannot be \"1000001\"; write a whole number from 0 to 1000000\n"
+         "4:78: unknown queue policy \"x\"; use drop_oldest, latest, backpressure or lossless\n"},
+        {NODE "  args: it's\n",
+         "4:9: the quote ' in this command is never closed; add one where the word ends\n"},
+        {NODE "  env: {A: '${B'}\n", "4:13: malformed variable; write ${NAME} or ${NAME:-default}, "
+                                     "or $$ for a dollar sign\n"},
+        {NODE "  finish_grace_secs: 2,5\n", "4:22: finish_grace_secs cannot be \"2,5\"; write "
+                                            "seconds such as 2.5, from 0 to 100 years\n"},
+        {NODE "  queue_size: 1\n",
+         "4:3: unknown key \"queue_size\"; it belongs in an input, beside \"source\"\n"},
+        {0},
+    };
+    assert_mistakes(mistakes);
+}
+
+static void one_mistake_is_told_once(void **state)
+{
+    (void)state;
+    static const struct mistake mistakes[] = {
+        {NODE "  ouputs: [o]\n" READER, "4:3: unknown key \"ouputs\"; did you mean \"outputs\"?\n"},
+        {NODE "  outputs: o\n" READER,
+         "4:3: \"outputs\" must be a list, but is a single value; write \"outputs: [one, two]\"\n"},
+        {"nodes:\n- {path: a}\n" READER, "2:3: this node has no id; add \"id: name\"\n"},
+        {NODE "  inputs: {i: {sorce: dora/timer/secs/1}}\n",
+         "4:16: unknown key \"sorce\"; did you mean \"source\"?\n"},
+        {"x-n: &n {pth: p}\nnodes: [{id: a, <<: *n}, {id: b, <<: *n}]\n",
+         "1:10: unknown key \"pth\"; did you mean \"path\"?\n"},
+        {0},
+    };
+    assert_mistakes(mistakes);
+}
+
+static void what_is_not_built_never_passes_silently(void **state)
+{
+    (void)state;
+    static const struct mistake mistakes[] = {
+        {NODE "  cpu_affinity: [0]\n- {id: b, path: b, cpu_affinity: [1]}\n",
+         "4:3: warning: this version ignores \"cpu_affinity\"\n"},
+        {"nodes:\n- {id: a, operator: {python: a.py}}\n" READER,
+         "2:11: this version does not support \"operator\"; run the code as a node with a "
+         "\"path\"\n"},
+        {NODE "  git: g\n  branch: b\n", "4:3: this version does not support \"git\"; clone the "
+                                         "repository and point \"path\" into it\n"},
+        {"nodes:\n- {id: a, path: 'https://example.invalid/a'}\n",
+         "2:17: this version does not support a URL as a path; download the file and give its "
+         "path\n"},
+        {NODE "  inputs: {i: dora/logs/warn}\n",
+         "4:15: this version does not support \"dora/logs\" inputs; remove the input, and read the "
+         "log files\n"},
+        {"nodes:\n- {id: a, hub: x@1}\n",
+         "2:11: dora-c does not run \"hub\" nodes; install the node and give its \"path\"\n"},
+        {0},
+    };
+    assert_mistakes(mistakes);
+}
+
+static void warnings(void **state)
+{
+    (void)state;
+    static const struct mistake mistakes[] = {
+        {NODE "  inputs: {i: {source: dora/timer/secs/1, queue_sise: 1}}\n",
+         "4:43: warning: unknown key \"queue_sise\"; did you mean \"queue_size\"?\n"},
+        {NODE "  env: {DORA_SOCKET: x}\n",
+         "4:9: warning: a dataflow may not set DORA_SOCKET, so it is skipped\n"},
+        {NODE "  args: -n" NBSP "1\n",
+         "4:9: warning: a non-breaking or unusual space in this command does not separate words; "
+         "replace it with an ordinary space, or quote the word\n"},
+        {NODE "  outputs: [o]\n  inputs: {i: {source: a/o, queue_policy: lossless}}\n",
+         "5:24: warning: the input \"i\" closes a cycle in which every sender waits, so it drops "
+         "messages when full; to choose, give one input of the cycle \"queue_policy: "
+         "drop_oldest\"\n"},
+        {0},
+    };
+    assert_mistakes(mistakes);
+    assert_int_equal(problems.error_count, 0);
+}
+
+static void limits_are_enforced(void **state)
+{
+    (void)state;
+    repeat("# sixteen bytes\n", MIB + 1);
+    assert_built_is_told("flow.yml: the file is larger than 16 MiB");
+
+    repeat("[", MIB);
+    assert_built_is_told("flow.yml:1:65: nested more than 64 levels deep");
+
+    repeat("- &a []\n", 1);
+    repeat("- &a [*a]\n", 64);
+    assert_built_is_told("nested more than 64 levels deep");
+
+    repeat("- &a []\n", 1);
+    repeat("- &a [*a, *a, *a]\n", 30);
+    assert_built_is_told("more than 2000000 values once aliases are expanded");
+
+    repeat("- &a ", 1);
+    repeat("x", MIB);
+    repeat("\n- *a", 64);
+    assert_built_is_told("more than 64 MiB of text once aliases are expanded");
+
+    repeat(NODE "  outputs:\n  - ", 1);
+    repeat("x", 201);
+    assert_built_is_told("flow.yml:5:5: this id is longer than 200 bytes; shorten it\n");
+}
+
+static void only_the_earliest_errors_are_shown(void **state)
+{
+    (void)state;
+    repeat(NODE "  inputs: {i: nobody/o}\n  outputs:\n", 1);
+    repeat("  - not an id\n", 1000);
+    assert_built_is_told("flow.yml: more errors are not shown; mend these first\n");
+    assert_ptr_equal(strstr(report.data, "flow.yml:4:15: unknown node"), report.data);
+    assert_int_equal(problems.errors.count, MOST_PROBLEMS_SHOWN);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(mistakes_come_in_order_with_their_lines),
+        cmocka_unit_test(problems_outlive_the_dataflow),
+        cmocka_unit_test(long_lines_are_windowed),
+        cmocka_unit_test(unreadable_bytes),
+        cmocka_unit_test(mistakes_of_syntax),
+        cmocka_unit_test(mistakes_of_value),
+        cmocka_unit_test(one_mistake_is_told_once),
+        cmocka_unit_test(what_is_not_built_never_passes_silently),
+        cmocka_unit_test(warnings),
+        cmocka_unit_test(limits_are_enforced),
+        cmocka_unit_test(only_the_earliest_errors_are_shown),
+    };
+    return cmocka_run_group_tests(tests, enter_folder, leave_folder);
+}
