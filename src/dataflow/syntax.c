@@ -44,9 +44,11 @@ struct position syntax_position(yaml_mark_t mark)
     return (struct position){(uint32_t)mark.line + 1, (uint32_t)mark.column + 1};
 }
 
-static struct cursor start_of_source(const struct problems *problems)
+static struct cursor start_of_line(const struct problems *problems, uint32_t line)
 {
-    return cursor_start(problems->source.data, problems->source.length);
+    struct cursor cursor = cursor_start(problems->source.data, problems->source.length);
+    cursor_seek(&cursor, (struct position){line, 1});
+    return cursor;
 }
 
 static void report_false_space(struct problems *problems, struct position position,
@@ -88,8 +90,7 @@ bool syntax_check_spaces(struct problems *problems, struct cursor cursor, struct
 
 static bool check_indentation(struct problems *problems, uint32_t line)
 {
-    struct cursor cursor = start_of_source(problems);
-    cursor_seek(&cursor, (struct position){line, 1});
+    struct cursor cursor = start_of_line(problems, line);
     size_t indent = strspn(cursor.at, " -");
     if (cursor.at[indent] != '\t')
         return true;
@@ -98,11 +99,20 @@ static bool check_indentation(struct problems *problems, uint32_t line)
     return false;
 }
 
+static bool check_fence(struct problems *problems, uint32_t line)
+{
+    struct cursor cursor = start_of_line(problems, line);
+    if (strncmp(cursor.at, "```", 3) != 0)
+        return true;
+    problems_error(problems, cursor.position,
+                   "a Markdown fence is not YAML; remove each such line");
+    return false;
+}
+
 /* A false space trips the parser on its own line, or on the next. */
 static bool check_spaces_near(struct problems *problems, uint32_t line)
 {
-    struct cursor cursor = start_of_source(problems);
-    cursor_seek(&cursor, (struct position){line - 1, 1});
+    struct cursor cursor = start_of_line(problems, line - 1);
     return syntax_check_spaces(problems, cursor, (struct position){line + 1, 1});
 }
 
@@ -123,7 +133,8 @@ void syntax_explain(struct problems *problems, const yaml_parser_t *parser)
     const struct explanation *known = find_explanation(parser->problem);
     struct position position =
         syntax_position(known && known->at_context ? parser->context_mark : parser->problem_mark);
-    if (!check_indentation(problems, position.line) || !check_spaces_near(problems, position.line))
+    if (!check_indentation(problems, position.line) || !check_fence(problems, position.line) ||
+        !check_spaces_near(problems, position.line))
         return;
     if (known)
         problems_error(problems, position, "%s", known->message);
@@ -136,7 +147,7 @@ void syntax_explain(struct problems *problems, const yaml_parser_t *parser)
 bool syntax_check_directives(struct problems *problems)
 {
     size_t count = 0;
-    for (struct cursor cursor = start_of_source(problems); cursor.at < cursor.end;
+    for (struct cursor cursor = start_of_line(problems, 1); cursor.at < cursor.end;
          cursor_seek(&cursor, (struct position){cursor.position.line + 1, 1})) {
         if (strncmp(cursor.at, "%TAG", 4) == 0 && ++count > MOST_TAG_DIRECTIVES) {
             problems_error(problems, cursor.position,

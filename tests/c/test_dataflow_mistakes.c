@@ -165,6 +165,7 @@ static void mistakes_of_syntax(void **state)
         {NODE "  name: caf\xE9\n", "4:12: the byte 0xE9 is not UTF-8; save the file as UTF-8\n"},
         {NODE "\targs: x\n",
          "4:1: a tab is used for indentation; YAML needs spaces, so replace each such tab\n"},
+        {"```yaml\n" NODE, "1:1: a Markdown fence is not YAML; remove each such line\n"},
         {NODE NBSP NBSP "args: x\n", "4:1: " NBSP_MESSAGE},
         {NODE "  args:" NBSP "x\n  name: y\n", "4:8: " NBSP_MESSAGE},
         {NODE "  name: x" NBSP "\n", "4:10: " NBSP_MESSAGE},
