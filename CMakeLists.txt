@@ -20,3 +20,6 @@ target_include_directories(dora_internal INTERFACE include src)
 target_compile_definitions(dora_internal INTERFACE DORA_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(src/base)
+add_subdirectory(src/os)
+add_subdirectory(src/channel)
+add_subdirectory(src/message)

@@ -1,0 +1,191 @@
+#include "message/message.h"
+
+#include "base/error.h"
+#include "base/units.h"
+#include "message/array_write.h"
+#include "message/schema.h"
+
+/* A list's length has 29 bits. A piece is a whole number of words, so that the next adjoins it. */
+#define PIECE_BYTES (512 * MIB - CACHE_LINE_BYTES)
+
+#define MESSAGE_AT (ROOT_POINTER_AT + WORD)
+#define METADATA_AT (MESSAGE_AT + struct_bytes(MESSAGE_SIZE))
+
+int dora__contents_of_array(const dora_array *array, struct contents *contents)
+{
+    if (!array || dora_type_size(array->type) == 0)
+        return dora__fail(DORA_E_INVALID, "the array is NULL, or its type is not a dora_type");
+    if (array->dimensions > DORA_MAX_DIMENSIONS)
+        return dora__fail(DORA_E_TOO_LARGE, "an array has at most %d dimensions, not %zu",
+                          DORA_MAX_DIMENSIONS, array->dimensions);
+    size_t count = array->dimensions ? 1 : array->count;
+    for (size_t i = 0; i < array->dimensions; i++) {
+        size_t size = array->shape[i];
+        count = size && count > SIZE_MAX / size ? SIZE_MAX : count * size;
+    }
+    if (array->count && array->count != count)
+        return dora__fail(DORA_E_INVALID, "the array's count is %zu, but its shape holds %zu values",
+                          array->count, count);
+    *contents = (struct contents){.type = array->type,
+                                  .count = count,
+                                  .shape = array->dimensions > 1 ? array->shape : NULL,
+                                  .dimensions = array->dimensions};
+    return DORA_OK;
+}
+
+static uint64_t envelope_start(uint64_t data_bytes)
+{
+    return MESSAGE_DATA_AT + align_up(data_bytes + 1, WORD);
+}
+
+static void write_pieces(struct builder *builder, uint64_t data_bytes)
+{
+    dora__point_to_list(builder, pointer_at(MESSAGE_AT, MESSAGE_SIZE, MESSAGE_DATA),
+                        MESSAGE_DATA_AT, ELEMENT_BYTE, MIN_OF(data_bytes, PIECE_BYTES));
+    if (data_bytes <= PIECE_BYTES)
+        return;
+    uint64_t pointer = dora__add_list(builder, pointer_at(MESSAGE_AT, MESSAGE_SIZE, MESSAGE_MORE_DATA),
+                                      ELEMENT_POINTER, NULL, (data_bytes - 1) / PIECE_BYTES);
+    for (uint64_t offset = PIECE_BYTES; offset < data_bytes; offset += PIECE_BYTES, pointer += WORD)
+        dora__point_to_list(builder, pointer, MESSAGE_DATA_AT + offset, ELEMENT_BYTE,
+                            MIN_OF(data_bytes - offset, PIECE_BYTES));
+}
+
+static void write_trace(struct builder *builder, const struct trace_context *trace)
+{
+    if (!trace || trace->span_id == 0)
+        return;
+    uint64_t at = dora__add_struct(builder, pointer_at(METADATA_AT, METADATA_SIZE, METADATA_TRACE),
+                                   TRACE_SIZE);
+    put_word(builder, at + TRACE_ID_HIGH * WORD, trace->trace_id_high);
+    put_word(builder, at + TRACE_ID_LOW * WORD, trace->trace_id_low);
+    put_word(builder, at + TRACE_SPAN * WORD, trace->span_id);
+    put_word(builder, at + TRACE_FLAGS * WORD, trace->flags);
+}
+
+/* Appends everything that lies behind the data, and copies an Arrow array into `data`. */
+static int write_envelope(struct builder *envelope, struct builder *data,
+                          const struct contents *contents)
+{
+    dora__parameters_write(envelope, pointer_at(METADATA_AT, METADATA_SIZE, METADATA_PARAMETERS),
+                           contents->metadata);
+    write_trace(envelope, contents->trace);
+    if (contents->array || contents->type != DORA_UINT8 || contents->shape) {
+        int rc = dora__array_write(envelope, pointer_at(MESSAGE_AT, MESSAGE_SIZE, MESSAGE_ARRAY),
+                                   data, contents);
+        if (rc < 0)
+            return rc;
+    } else {
+        data->used = contents->count;
+    }
+    write_pieces(envelope, data->used);
+    return DORA_OK;
+}
+
+int dora__message_measure(struct contents *contents)
+{
+    if (!contents->array && contents->count > DORA_MAX_MESSAGE_BYTES / dora_type_size(contents->type))
+        return dora__fail(DORA_E_TOO_LARGE,
+                          "%zu values are more than 2 GiB, the most that a message holds; send "
+                          "them in parts",
+                          contents->count);
+    struct builder envelope = {0};
+    struct builder data = {0};
+    int rc = write_envelope(&envelope, &data, contents);
+    if (rc < 0)
+        return rc;
+    if (envelope.used > LARGEST_ENVELOPE_BYTES)
+        return dora__fail(DORA_E_TOO_LARGE,
+                          "the metadata and type take %s, and the limit is 64 MiB; send large "
+                          "values as the message's data",
+                          dora__format_size(envelope.used).text);
+    contents->data_bytes = data.used;
+    contents->message_bytes = envelope_start(data.used) + envelope.used;
+    return DORA_OK;
+}
+
+int dora__message_write(const struct contents *contents, char *bytes)
+{
+    struct builder envelope = {bytes, contents->message_bytes, MESSAGE_AT};
+    struct builder data = {bytes + MESSAGE_DATA_AT, contents->data_bytes, 0};
+    put_word(&envelope, 0, (contents->message_bytes - SEGMENT_TABLE_BYTES) / WORD << 32);
+    dora__add_struct(&envelope, ROOT_POINTER_AT, MESSAGE_SIZE);
+    dora__add_struct(&envelope, pointer_at(MESSAGE_AT, MESSAGE_SIZE, MESSAGE_METADATA),
+                     METADATA_SIZE);
+    put_word(&envelope, METADATA_AT + METADATA_VERSION * WORD, MESSAGE_VERSION);
+    memset(bytes + envelope.used, 0, MESSAGE_DATA_AT - envelope.used);
+
+    uint64_t data_end = MESSAGE_DATA_AT + contents->data_bytes;
+    envelope.used = envelope_start(contents->data_bytes);
+    memset(bytes + data_end, 0, envelope.used - data_end);
+    int rc = write_envelope(&envelope, &data, contents);
+    if (rc == DORA_OK && (envelope.used != envelope.capacity || data.used != data.capacity))
+        return dora__fail(DORA_E_INVALID, "the data or metadata changed while it was being sent");
+    return rc;
+}
+
+void dora__message_stamp(char *bytes, const struct stamp *stamp)
+{
+    struct builder metadata = {bytes + METADATA_AT, struct_bytes(METADATA_SIZE), 0};
+    put_word(&metadata, METADATA_SEQUENCE * WORD, stamp->sequence);
+    put_word(&metadata, METADATA_SENT * WORD, (uint64_t)stamp->sent_ns);
+    put_word(&metadata, METADATA_ORIGIN * WORD, (uint64_t)stamp->origin_ns);
+    put_word(&metadata, METADATA_DEADLINE * WORD, (uint64_t)stamp->deadline_ns);
+    put_word(&metadata, METADATA_WALL * WORD, (uint64_t)stamp->wall_ns);
+    put_word(&metadata, METADATA_WATERMARK * WORD, stamp->watermark);
+}
+
+static struct stamp read_stamp(const struct reader *reader, struct struct_view metadata)
+{
+    return (struct stamp){.sequence = get_word(reader, metadata, METADATA_SEQUENCE),
+                          .sent_ns = (int64_t)get_word(reader, metadata, METADATA_SENT),
+                          .origin_ns = (int64_t)get_word(reader, metadata, METADATA_ORIGIN),
+                          .deadline_ns = (int64_t)get_word(reader, metadata, METADATA_DEADLINE),
+                          .wall_ns = (int64_t)get_word(reader, metadata, METADATA_WALL),
+                          .watermark = get_word(reader, metadata, METADATA_WATERMARK)};
+}
+
+static struct trace_context read_trace(struct reader *reader, struct struct_view metadata)
+{
+    struct struct_view trace = dora__get_struct(reader, metadata, METADATA_TRACE);
+    return (struct trace_context){.trace_id_high = get_word(reader, trace, TRACE_ID_HIGH),
+                                  .trace_id_low = get_word(reader, trace, TRACE_ID_LOW),
+                                  .span_id = get_word(reader, trace, TRACE_SPAN),
+                                  .flags = (uint8_t)get_word(reader, trace, TRACE_FLAGS)};
+}
+
+static struct span read_pieces(struct reader *reader, struct struct_view root)
+{
+    struct span data = dora__get_data(reader, root, MESSAGE_DATA);
+    if (!data.bytes)
+        data.bytes = reader->bytes;
+    struct list_view pieces = dora__get_list(reader, root, MESSAGE_MORE_DATA, ELEMENT_POINTER);
+    for (uint64_t i = 0; i < pieces.count && !reader->damaged; i++) {
+        struct span piece = dora__get_data(reader, pointer_in(pieces, i), 0);
+        if (piece.bytes == data.bytes + data.length)
+            data.length += piece.length;
+        else
+            reader->damaged = true;
+    }
+    return data;
+}
+
+int dora__message_read(const void *bytes, uint64_t size, struct message *message,
+                       dora_metadata *metadata)
+{
+    struct reader *reader = &message->reader;
+    struct struct_view root = dora__read_root(reader, bytes, size);
+    struct struct_view header = dora__get_struct(reader, root, MESSAGE_METADATA);
+    struct list_view parameters = dora__get_list(reader, header, METADATA_PARAMETERS, ELEMENT_STRUCT);
+    message->stamp = read_stamp(reader, header);
+    message->trace = read_trace(reader, header);
+    message->data = read_pieces(reader, root);
+    message->array = dora__get_struct(reader, root, MESSAGE_ARRAY);
+    if (reader->damaged)
+        return dora__fail(DORA_E_CORRUPT, "the message is damaged, or is not one whole segment");
+    unsigned version = (uint16_t)get_word(reader, header, METADATA_VERSION);
+    if (version > MESSAGE_VERSION)
+        return dora__fail(DORA_E_CORRUPT, "the message has version %u, and this dora reads %d; "
+                          "upgrade it", version, MESSAGE_VERSION);
+    return dora__parameters_read(reader, parameters, metadata);
+}

@@ -1,0 +1,96 @@
+/* Writing and reading a Message of schema/message.capnp in place.
+ *
+ *     | segment table, Message, Metadata | data, and a zero byte | parameters, Array, ... |
+ *     0                                  MESSAGE_DATA_AT
+ *
+ * All that varies lies behind the data, so a sender can fill the data first and decide on its
+ * length and metadata afterwards. */
+#ifndef DORA_MESSAGE_MESSAGE_H
+#define DORA_MESSAGE_MESSAGE_H
+
+#include <dora/array.h>
+#include <dora/arrow.h>
+
+#include "base/memory.h"
+#include "message/metadata.h"
+
+enum { MESSAGE_VERSION = 1, MESSAGE_DATA_AT = 128 };
+
+/* For parameters and the Arrow type together. */
+#define LARGEST_ENVELOPE_BYTES (64 * MIB)
+
+/* The fixed fields of Metadata. */
+struct stamp {
+    uint64_t sequence;
+    int64_t sent_ns;
+    int64_t origin_ns;
+    int64_t deadline_ns;
+    int64_t wall_ns;
+    uint64_t watermark;
+};
+
+/* Absent when `span_id` is 0. */
+struct trace_context {
+    uint64_t trace_id_high;
+    uint64_t trace_id_low;
+    uint64_t span_id;
+    uint8_t flags;
+};
+
+/* What goes into a message. Everything is borrowed. */
+struct contents {
+    /* With no `array`: `count` numbers of `type`, which the caller puts at MESSAGE_DATA_AT. */
+    dora_type type;
+    size_t count;
+    const struct ArrowArray *array;
+    const struct ArrowSchema *schema;
+    const size_t *shape; /* NULL for none */
+    size_t dimensions;
+    const dora_metadata *metadata;
+    const struct trace_context *trace;
+    /* Set by dora__message_measure. */
+    uint64_t data_bytes;
+    uint64_t message_bytes;
+};
+
+/* Describes a caller's array, checking its type and shape. */
+int dora__contents_of_array(const dora_array *array, struct contents *contents);
+/* Checks the contents and sets their sizes. */
+int dora__message_measure(struct contents *contents);
+/* Writes `message_bytes` of measured contents at an 8-byte boundary, all but the stamp. */
+int dora__message_write(const struct contents *contents, char *bytes);
+void dora__message_stamp(char *bytes, const struct stamp *stamp);
+
+/* A checked view of bytes that must outlive it. Reading its array does not change it. */
+struct message {
+    struct stamp stamp;
+    struct trace_context trace;
+    struct span data;
+    struct reader reader;
+    struct struct_view array;
+};
+
+/* Copies the parameters into `metadata`, and leaves everything else where it is. */
+int dora__message_read(const void *bytes, uint64_t size, struct message *message,
+                       dora_metadata *metadata);
+
+/* The one-letter format of an array with no children, dictionary or field metadata; else 0. */
+char dora__message_simple_format(const struct message *message);
+/* Sets `dimensions` and `shape`; DORA_E_NOT_FOUND, with no text, if the message has no shape. */
+int dora__message_shape(const struct message *message, dora_array *array);
+/* The data as numbers; DORA_E_TYPE if it is anything else, or has nulls. */
+int dora__message_numbers(const struct message *message, dora_array *array);
+
+/* Keeps a message's bytes alive for exported arrays. Called from any thread. */
+struct owner {
+    void (*retain)(void *context);
+    void (*release)(void *context);
+    void *context;
+};
+
+/* Gives the array without copying its buffers. `schema` may be NULL. Sizes, lengths and the ends
+ * of offset buffers are checked; the offsets and indices in between are not. */
+int dora__message_export(const struct message *message, const struct owner *owner,
+                         struct ArrowArray *array, struct ArrowSchema *schema);
+
+#endif

@@ -1,0 +1,16 @@
+# One header per concept here, and one folder per system. Each system's folder also supplies
+# platform.h, the few types and flags that differ.
+set(posix_sources posix/clock.c posix/handle.c posix/link.c posix/process.c posix/thread.c)
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  set(system linux)
+  set(sources ${posix_sources} linux/bell.c linux/memory.c linux/random.c linux/socket.c
+              linux/tree.c)
+  set(definitions _GNU_SOURCE _FILE_OFFSET_BITS=64)
+else()
+  message(FATAL_ERROR "dora-c runs on Linux; src/os has no folder for ${CMAKE_SYSTEM_NAME}")
+endif()
+
+dora_layer(os SOURCES ${sources} USES base LIBRARIES Threads::Threads)
+target_include_directories(dora_os PUBLIC ${system})
+target_compile_definitions(dora_os PRIVATE ${definitions})

@@ -1,0 +1,22 @@
+#ifndef DORA_OS_CLOCK_H
+#define DORA_OS_CLOCK_H
+
+#include <stdint.h>
+
+#define NO_DEADLINE INT64_MAX
+
+/* The same in every process of the machine, and never set back. Deadlines use this clock. */
+int64_t dora__monotonic_ns(void);
+/* Since the Unix epoch. */
+int64_t dora__wall_ns(void);
+
+/* A negative time-out means none. */
+static inline int64_t deadline_after(int64_t timeout_ns)
+{
+    if (timeout_ns <= 0)
+        return timeout_ns < 0 ? NO_DEADLINE : 0;
+    int64_t now_ns = dora__monotonic_ns();
+    return timeout_ns > NO_DEADLINE - now_ns ? NO_DEADLINE : now_ns + timeout_ns;
+}
+
+#endif

@@ -1,0 +1,36 @@
+/* A byte stream between two processes of one user, which also carries handles.
+ * Only dora__link_dial blocks. */
+#ifndef DORA_OS_LINK_H
+#define DORA_OS_LINK_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "os/handle.h"
+
+enum { LINK_MOST_HANDLES = 8 };
+
+struct handles {
+    os_handle items[LINK_MOST_HANDLES];
+    size_t count;
+};
+
+/* The address for `name` in the user's private runtime folder, which is made if missing.
+ * The caller frees it. */
+int dora__link_address(const char *name, char **address);
+int dora__link_listen(const char *address, os_handle *listener);
+/* Removes what listening left in the file system. */
+void dora__link_forget(const char *address);
+/* DORA_E_TIMEOUT when nobody is waiting; DORA_E_INVALID, with the link closed, for another user. */
+int dora__link_accept(os_handle listener, os_handle *link, int64_t *peer_pid);
+int dora__link_dial(const char *address, os_handle *link);
+
+/* Both move at least one byte, or return DORA_E_TIMEOUT if that would block, or DORA_E_ENDED if
+ * the peer has gone. Handles travel with the first byte. The sender keeps its own; received ones
+ * are appended to `handles` and belong to the caller. */
+int dora__link_send(os_handle link, const void *bytes, size_t size, const struct handles *handles,
+                    size_t *sent);
+int dora__link_receive(os_handle link, void *bytes, size_t size, struct handles *handles,
+                       size_t *received);
+
+#endif

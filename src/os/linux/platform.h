@@ -1,0 +1,19 @@
+#ifndef DORA_OS_PLATFORM_H
+#define DORA_OS_PLATFORM_H
+
+#include <pthread.h>
+
+typedef int os_handle;
+typedef pthread_mutex_t os_mutex;
+typedef pthread_cond_t os_condition;
+
+#define OS_NO_HANDLE (-1)
+
+#define OS_PATH_LIST_SEPARATOR ':'
+#define OS_VENV_PROGRAMS "bin"
+
+/* For posix/link.c. */
+#define OS_SEND_FLAGS (MSG_DONTWAIT | MSG_NOSIGNAL)
+#define OS_RECEIVE_FLAGS (MSG_DONTWAIT | MSG_CMSG_CLOEXEC)
+
+#endif

@@ -1,0 +1,21 @@
+#include "os/clock.h"
+
+#include "os/posix/posix.h"
+
+static int64_t read_clock(clockid_t clock)
+{
+    /* Fails only for an unknown clock or a bad address. */
+    struct timespec now = {0};
+    (void)clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+int64_t dora__monotonic_ns(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+int64_t dora__wall_ns(void)
+{
+    return read_clock(CLOCK_REALTIME);
+}

@@ -1,0 +1,28 @@
+/* Shared by the POSIX systems, and private to src/os. */
+#ifndef DORA_OS_POSIX_H
+#define DORA_OS_POSIX_H
+
+#include <stdint.h>
+#include <sys/types.h>
+#include <time.h>
+
+#include "base/error.h"
+#include "base/units.h"
+
+void dora__set_errno_error(int error_number, const char *format, ...) DORA_PRINTF(2, 3);
+
+/* Fails with "text: the system's reason", and a remedy where one is known. */
+#define dora__fail_errno(error_number, ...) \
+    (dora__set_errno_error(error_number, __VA_ARGS__), DORA_E_SYSTEM)
+
+static inline struct timespec to_timespec(int64_t time_ns)
+{
+    return (struct timespec){.tv_sec = time_ns / NS_PER_S, .tv_nsec = time_ns % NS_PER_S};
+}
+
+/* Each system supplies these for link.c. They return -1 and set errno, like the calls they wrap. */
+int dora__socket_open(void);
+int dora__socket_accept(int listener);
+int dora__socket_peer(int link, uid_t *user, pid_t *pid);
+
+#endif

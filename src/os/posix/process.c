@@ -1,0 +1,99 @@
+#include "os/process.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+#include "os/posix/posix.h"
+
+/* A shell reports a command that died of signal N as 128 + N. */
+enum { SIGNALLED_EXIT_BASE = 128 };
+
+static unsigned fork_count;
+static int fork_hook_error;
+
+static void count_fork(void)
+{
+    fork_count++;
+}
+
+static void install_fork_hook(void)
+{
+    fork_hook_error = pthread_atfork(NULL, NULL, count_fork);
+}
+
+int dora__fork_counter(const unsigned **counter)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    int error = pthread_once(&once, install_fork_hook);
+    if (error || fork_hook_error)
+        return dora__fail_errno(error ? error : fork_hook_error, "cannot watch for fork");
+    *counter = &fork_count;
+    return DORA_OK;
+}
+
+void dora__stdout_by_lines(void)
+{
+    /* If either fails, lines merely arrive later. */
+    if (fflush(stdout) == 0)
+        (void)setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
+}
+
+void dora__survive_failed_writes(void)
+{
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+}
+
+uint64_t dora__raise_handle_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+        return 0;
+    uint64_t before = limit.rlim_cur;
+    limit.rlim_cur = limit.rlim_max;
+    /* A refusal shows later, with its remedy, and only if handles do run out. */
+    (void)setrlimit(RLIMIT_NOFILE, &limit);
+    return before;
+}
+
+void dora__end_group(int64_t leader_pid, enum ending ending)
+{
+    if (leader_pid > 1)
+        (void)kill((pid_t)-leader_pid, ending == END_POLITELY ? SIGTERM : SIGKILL);
+}
+
+bool dora__is_polite_exit(int64_t exit_code, int signal_number)
+{
+    int64_t cause = signal_number ? signal_number : exit_code - SIGNALLED_EXIT_BASE;
+    return cause == SIGTERM || cause == SIGINT;
+}
+
+const char *dora__signal_name(int signal_number)
+{
+#define SIGNAL_CASE(name) \
+    case name:            \
+        return #name
+    switch (signal_number) {
+        SIGNAL_CASE(SIGABRT);
+        SIGNAL_CASE(SIGALRM);
+        SIGNAL_CASE(SIGBUS);
+        SIGNAL_CASE(SIGFPE);
+        SIGNAL_CASE(SIGHUP);
+        SIGNAL_CASE(SIGILL);
+        SIGNAL_CASE(SIGINT);
+        SIGNAL_CASE(SIGKILL);
+        SIGNAL_CASE(SIGPIPE);
+        SIGNAL_CASE(SIGQUIT);
+        SIGNAL_CASE(SIGSEGV);
+        SIGNAL_CASE(SIGSYS);
+        SIGNAL_CASE(SIGTERM);
+        SIGNAL_CASE(SIGTRAP);
+        SIGNAL_CASE(SIGXCPU);
+        SIGNAL_CASE(SIGXFSZ);
+    default:
+        return NULL;
+    }
+#undef SIGNAL_CASE
+}

@@ -1,0 +1,20 @@
+/* Locks between the threads of one process. No lock is ever shared between processes. */
+#ifndef DORA_OS_THREAD_H
+#define DORA_OS_THREAD_H
+
+#include <stdint.h>
+
+#include "platform.h"
+
+int dora__mutex_init(os_mutex *mutex);
+void dora__mutex_destroy(os_mutex *mutex);
+void dora__mutex_lock(os_mutex *mutex);
+void dora__mutex_unlock(os_mutex *mutex);
+
+int dora__condition_init(os_condition *condition);
+void dora__condition_destroy(os_condition *condition);
+/* May return early, so the caller rechecks both its condition and the time. */
+void dora__condition_wait(os_condition *condition, os_mutex *mutex, int64_t deadline_ns);
+void dora__condition_wake_all(os_condition *condition);
+
+#endif

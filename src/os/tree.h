@@ -1,0 +1,26 @@
+/* Keeping track of every descendant, so that none outlives a dataflow. */
+#ifndef DORA_OS_TREE_H
+#define DORA_OS_TREE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "os/handle.h"
+
+struct process_tree {
+    int64_t *strangers; /* children from before adoption, such as a shell's `>(tee log)` */
+    size_t stranger_count;
+};
+
+/* From now on, a descendant that loses its parent stays within reach of this process. */
+int dora__tree_adopt(struct process_tree *tree);
+/* Buries adopted descendants that have exited. Stops at one that `is_awaited` elsewhere. */
+void dora__tree_bury_orphans(bool (*is_awaited)(void *context, int64_t pid), void *context);
+/* Kills every descendant, waits until they are gone, and frees the tree. */
+void dora__tree_end(struct process_tree *tree);
+
+/* A handle that becomes readable when the process exits. DORA_E_ENDED if it has already. */
+int dora__watch_exit(int64_t pid, os_handle *watch);
+
+#endif
