@@ -62,6 +62,11 @@ void dora__arena_destroy(struct arena *arena)
     dora__extents_close(&arena->extents);
 }
 
+bool dora__arena_could_hold(const struct arena *arena, uint64_t size)
+{
+    return class_bytes(class_for(size)) <= MIN_OF(arena->budget_bytes, arena->extents.file_bytes);
+}
+
 struct chunk *dora__arena_reuse(struct arena *arena, uint64_t size)
 {
     return take(arena, &arena->warm[class_for(size)]);

@@ -44,6 +44,9 @@ int dora__arena_create(struct arena *arena, uint64_t budget_bytes);
 /* Readers keep what they have mapped. */
 void dora__arena_destroy(struct arena *arena);
 
+/* Whether a chunk of this size would fit if nothing else were in use. */
+bool dora__arena_could_hold(const struct arena *arena, uint64_t size);
+
 /* Both give a chunk with one reference; `size` is at most LARGEST_CHUNK_BYTES. */
 
 /* A warm chunk of the right size, or NULL. */

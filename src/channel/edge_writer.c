@@ -170,10 +170,21 @@ static bool drop_newcomer(struct edge_writer *writer)
     return false;
 }
 
+static void count_as_sent(struct edge_writer *writer)
+{
+    atomic_store_explicit(&writer->edge.header->sent, ++writer->sent, memory_order_relaxed);
+}
+
+void dora__edge_count_loss(struct edge_writer *writer)
+{
+    count_as_sent(writer);
+    drop_newcomer(writer);
+}
+
 bool dora__edge_push(struct edge_writer *writer, const struct parcel *parcel,
                      enum overflow overflow)
 {
-    atomic_store_explicit(&writer->edge.header->sent, ++writer->sent, memory_order_relaxed);
+    count_as_sent(writer);
     if (reader_state(writer) != READER_PRESENT)
         return true;
 

@@ -62,6 +62,8 @@ bool dora__edge_has_room(struct edge_writer *writer);
  * dropped, and counted, for lack of room. With no reader left, it only counts the parcel as sent. */
 bool dora__edge_push(struct edge_writer *writer, const struct parcel *parcel,
                      enum overflow overflow);
+/* Counts a message that was never made as sent and dropped. */
+void dora__edge_count_loss(struct edge_writer *writer);
 /* Drops and counts the lane's oldest message. False if the lane is empty. */
 bool dora__edge_evict(struct edge_writer *writer, enum lane lane);
 

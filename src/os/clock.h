@@ -1,6 +1,7 @@
 #ifndef DORA_OS_CLOCK_H
 #define DORA_OS_CLOCK_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define NO_DEADLINE INT64_MAX
@@ -17,6 +18,12 @@ static inline int64_t deadline_after(int64_t timeout_ns)
         return timeout_ns < 0 ? NO_DEADLINE : 0;
     int64_t now_ns = dora__monotonic_ns();
     return timeout_ns > NO_DEADLINE - now_ns ? NO_DEADLINE : now_ns + timeout_ns;
+}
+
+/* Reads the clock only if it must. */
+static inline bool has_passed(int64_t deadline_ns)
+{
+    return deadline_ns == 0 || (deadline_ns != NO_DEADLINE && dora__monotonic_ns() >= deadline_ns);
 }
 
 #endif

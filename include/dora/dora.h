@@ -1,0 +1,177 @@
+/* The C interface of a dora node.
+ *
+ *     dora_node *node;
+ *     if (dora_node_open(&node) < 0)
+ *         return fprintf(stderr, "%s\n", dora_last_error()), 1;
+ *     dora_event *event;
+ *     while (dora_node_next(node, DORA_FOREVER, &event) == DORA_OK) {
+ *         if (dora_event_type(event) == DORA_EVENT_INPUT)
+ *             dora_send(node, "greeting", "hello", 5, NULL);
+ *         dora_event_free(event);
+ *     }
+ *     dora_node_close(node);
+ *
+ * - A function that can fail returns DORA_OK or a negative code, and dora_last_error() says why.
+ * - NULL is always safe: it is an error where one can be returned, and otherwise reads as empty.
+ * - Any thread may use a node or read an event, at the same time as others.
+ * - A function blocks only if it says so. In steady state, sending and receiving do not allocate.
+ * - After fork, the child's handles are inert: calls fail with DORA_E_FORKED or do nothing. */
+#ifndef DORA_DORA_H
+#define DORA_DORA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "array.h"
+#include "arrow.h"
+#include "error.h"
+#include "metadata.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct dora_node dora_node;
+typedef struct dora_event dora_event;
+typedef struct dora_loan dora_loan;
+
+/* Time-outs are in nanoseconds. 0 never waits, and a negative one waits for as long as it takes. */
+#define DORA_FOREVER INT64_C(-1)
+#define DORA_MILLISECONDS(count) ((int64_t)((count) * INT64_C(1000000)))
+
+/* The library's version, such as "1.2.3". */
+DORA_API const char *dora_version(void);
+
+/* ---- The node ---- */
+
+/* Joins the dataflow that started this process, and blocks until all of its nodes have. It also
+ * makes stdout line-buffered, so that printed lines reach the log at once. */
+DORA_API int dora_node_open(dora_node **node);
+
+/* Closes the node's outputs and frees it, once no other thread is using it. What it sent stays
+ * readable, and events that it received stay valid until they are freed. */
+DORA_API void dora_node_close(dora_node *node);
+
+/* Strings last as long as the node. Ports are in the order of the file; past the end is NULL. */
+DORA_API const char *dora_node_id(const dora_node *node);
+DORA_API const char *dora_node_dataflow_id(const dora_node *node);
+DORA_API const char *dora_node_input(const dora_node *node, size_t index);
+DORA_API const char *dora_node_output(const dora_node *node, size_t index);
+/* This node's inputs and outputs, and the whole dataflow, as JSON. */
+DORA_API const char *dora_node_config_json(const dora_node *node);
+DORA_API const char *dora_node_dataflow_json(const dora_node *node);
+
+/* Whether the node has been asked to stop. For a source that never receives. */
+DORA_API bool dora_node_stopping(const dora_node *node);
+/* Stops this node alone, as a stop of the dataflow would: threads that wait in it return, and it
+ * receives DORA_EVENT_STOP. Safe in a signal handler. */
+DORA_API void dora_node_stop(dora_node *node);
+
+typedef enum dora_log_level {
+    DORA_LOG_ERROR,
+    DORA_LOG_WARN,
+    DORA_LOG_INFO,
+    DORA_LOG_DEBUG,
+    DORA_LOG_TRACE
+} dora_log_level;
+
+/* Prints a record that keeps its level in dora's logs. Blocks as printing does. */
+DORA_API int dora_node_log(const dora_node *node, dora_log_level level, const char *format, ...)
+    DORA_PRINTF(3, 4);
+
+/* ---- Receiving ---- */
+
+/* Later versions add types; ignore those that you do not know. */
+enum dora_event_type {
+    DORA_EVENT_NONE,         /* of a NULL event */
+    DORA_EVENT_INPUT,        /* a message or a timer's tick */
+    DORA_EVENT_INPUT_CLOSED, /* follows the input's last message */
+    DORA_EVENT_STOP,         /* messages already queued follow it; then the stream ends */
+    DORA_EVENT_ERROR         /* a message could not be read; the stream goes on */
+};
+
+/* Blocks for the next event, which the caller frees. Returns DORA_E_TIMEOUT if none came in time,
+ * and DORA_E_ENDED once the stream has ended. Signals do not interrupt it. */
+DORA_API int dora_node_next(dora_node *node, int64_t timeout_ns, dora_event **event);
+
+/* A descriptor on POSIX systems. */
+typedef intptr_t dora_handle;
+
+/* For poll() or an event loop: a handle that is readable whenever dora_node_next(node, 0, ...) has
+ * something to return, and now and then when it has not. The node owns it; do not read from it. */
+DORA_API int dora_node_pollable(dora_node *node, dora_handle *handle);
+
+/* What an event gives stays valid until it is freed. Events may be kept for any time. */
+DORA_API void dora_event_free(dora_event *event);
+
+DORA_API enum dora_event_type dora_event_type(const dora_event *event);
+/* The input's id; for a stop, "MANUAL" or "ALL_INPUTS_CLOSED". Never NULL. */
+DORA_API const char *dora_event_id(const dora_event *event);
+/* Whether this is a message or tick on the named input. */
+DORA_API bool dora_event_is_input(const dora_event *event, const char *input);
+/* The text of a DORA_EVENT_ERROR. Never NULL. */
+DORA_API const char *dora_event_error(const dora_event *event);
+
+/* Three views of an input's data. None of them copies it, and it is read-only. */
+
+/* Bytes, or an array of UInt8; a tick has none. Anything else is DORA_E_TYPE. */
+DORA_API int dora_event_bytes(const dora_event *event, const void **data, size_t *size);
+/* Numbers with no nulls. Anything else is DORA_E_TYPE. */
+DORA_API int dora_event_array(const dora_event *event, dora_array *array);
+/* Any data. The caller releases both structs, before or after freeing the event. */
+DORA_API int dora_event_arrow(const dora_event *event, struct ArrowArray *array,
+                              struct ArrowSchema *schema);
+
+/* May be passed straight to a send. */
+DORA_API const dora_metadata *dora_event_metadata(const dora_event *event);
+/* When an input was sent, since the Unix epoch. */
+DORA_API int64_t dora_event_timestamp_ns(const dora_event *event);
+/* The message's number on its output, or the tick's, from 1. A gap shows what was dropped. */
+DORA_API uint64_t dora_event_sequence(const dora_event *event);
+
+/* ---- Sending ----
+ *
+ * `output` is one of the node's declared outputs, and `metadata` may be NULL. A send copies its
+ * arguments once and leaves them with the caller.
+ *
+ * A send blocks while a `backpressure` or `lossless` reader's queue is full. If the node is asked
+ * to stop meanwhile, it returns DORA_E_STOPPED: that reader's copy was dropped and counted. */
+
+DORA_API int dora_send(dora_node *node, const char *output, const void *data, size_t size,
+                       const dora_metadata *metadata);
+DORA_API int dora_send_array(dora_node *node, const char *output, const dora_array *array,
+                             const dora_metadata *metadata);
+/* The caller still releases `array` and `schema`. */
+DORA_API int dora_send_arrow(dora_node *node, const char *output, const struct ArrowArray *array,
+                             const struct ArrowSchema *schema, const dora_metadata *metadata);
+
+/* Tells the output's readers that nothing more will come. Later sends fail with DORA_E_ENDED. */
+DORA_API int dora_node_close_output(dora_node *node, const char *output);
+
+/* Sending with no copy: borrow shared memory, fill it, and then send or abort the loan. Borrowing
+ * blocks only at the node's memory budget. One thread at a time uses a loan. */
+
+DORA_API int dora_loan_bytes(dora_node *node, const char *output, size_t size, dora_loan **loan);
+/* `layout` gives the type, and the count or shape; its `data` is not used. */
+DORA_API int dora_loan_array(dora_node *node, const char *output, const dora_array *layout,
+                             dora_loan **loan);
+/* Writable, aligned to 64 bytes, and with any contents. */
+DORA_API void *dora_loan_data(const dora_loan *loan);
+/* In bytes. */
+DORA_API size_t dora_loan_size(const dora_loan *loan);
+/* Keeps only the first `count` values, with no shape: for data whose length is known last. */
+DORA_API int dora_loan_truncate(dora_loan *loan, size_t count);
+
+/* Ends the loan, whatever the result. */
+DORA_API int dora_loan_send(dora_loan *loan, const dora_metadata *metadata);
+/* The same, but on DORA_E_TIMEOUT nothing was sent and the loan is still the caller's; ask
+ * dora_loan_data again before writing more. */
+DORA_API int dora_loan_send_within(dora_loan *loan, const dora_metadata *metadata,
+                                   int64_t timeout_ns);
+DORA_API void dora_loan_abort(dora_loan *loan);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,113 @@
+#include "node/control.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+
+static int collect_fields(const struct control_draft *draft, dora_metadata *fields)
+{
+    int rc = dora_metadata_set_string(fields, "verb", draft->verb);
+    for (size_t i = 0; rc == DORA_OK && i < MOST_FIELDS && draft->fields[i].key; i++) {
+        const struct field *field = &draft->fields[i];
+        rc = field->text ? dora_metadata_set_string(fields, field->key, field->text)
+                         : dora_metadata_set_int(fields, field->key, field->number);
+    }
+    return rc;
+}
+
+int dora__control_encode(const struct control_draft *draft, char **bytes, size_t *size)
+{
+    dora_metadata fields = {0};
+    struct contents contents = {.count = draft->body ? strlen(draft->body) : 0, .metadata = &fields};
+    *bytes = NULL;
+    int rc = collect_fields(draft, &fields);
+    if (rc == DORA_OK)
+        rc = dora__message_measure(&contents);
+    if (rc == DORA_OK) {
+        *size = contents.message_bytes;
+        *bytes = malloc(*size);
+        rc = *bytes ? dora__message_write(&contents, *bytes) : dora__no_memory();
+    }
+    if (rc == DORA_OK && draft->body)
+        memcpy(*bytes + MESSAGE_DATA_AT, draft->body, contents.count);
+    if (rc < 0) {
+        free(*bytes);
+        *bytes = NULL;
+    }
+    dora__metadata_destroy(&fields);
+    return rc;
+}
+
+static void begin_next(struct control_message *message)
+{
+    while (message->handles.count > 0)
+        dora__handle_close(&message->handles.items[--message->handles.count]);
+    message->filled = 0;
+    message->is_whole = false;
+}
+
+/* Never more than this message's own, so that handles cannot come with another's bytes. */
+static uint64_t bytes_expected(const struct control_message *message)
+{
+    uint32_t words = 0;
+    if (message->filled >= SEGMENT_TABLE_BYTES)
+        memcpy(&words, message->bytes + sizeof words, sizeof words);
+    return SEGMENT_TABLE_BYTES + words * WORD;
+}
+
+int dora__control_receive(os_handle link, size_t largest_bytes, struct control_message *message)
+{
+    if (message->is_whole)
+        begin_next(message);
+    for (uint64_t size; message->filled < (size = bytes_expected(message));) {
+        if (size > largest_bytes)
+            return dora__fail(DORA_E_TOO_LARGE, "a control message is too large");
+        size_t received;
+        int rc = dora__reserve(&message->bytes, &message->capacity, size, 1);
+        if (rc == DORA_OK)
+            rc = dora__link_receive(link, message->bytes + message->filled, size - message->filled,
+                                    &message->handles, &received);
+        if (rc < 0)
+            return rc;
+        message->filled += received;
+    }
+    message->is_whole = true;
+    struct message decoded;
+    int rc = dora__message_read(message->bytes, message->filled, &decoded, &message->fields);
+    message->body = decoded.data;
+    return rc;
+}
+
+void dora__control_destroy(struct control_message *message)
+{
+    begin_next(message);
+    dora__metadata_destroy(&message->fields);
+    free(message->bytes);
+    *message = (struct control_message){0};
+}
+
+bool dora__control_is(const struct control_message *message, const char *verb)
+{
+    return strcmp(dora__control_text(message, "verb"), verb) == 0;
+}
+
+int64_t dora__control_number(const struct control_message *message, const char *key)
+{
+    const struct parameter *field = dora__metadata_find(&message->fields, key);
+    return field && field->type == DORA_VALUE_INT ? field->integer : -1;
+}
+
+const char *dora__control_text(const struct control_message *message, const char *key)
+{
+    const struct parameter *field = dora__metadata_find(&message->fields, key);
+    return field && field->type == DORA_VALUE_STRING ? parameter_string(field, 0).bytes : "";
+}
+
+os_handle dora__control_take(struct control_message *message, size_t index)
+{
+    if (index >= message->handles.count)
+        return OS_NO_HANDLE;
+    os_handle handle = message->handles.items[index];
+    message->handles.items[index] = OS_NO_HANDLE;
+    return handle;
+}

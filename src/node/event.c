@@ -1,0 +1,263 @@
+/* An event: how it holds its message, and what it shows of it. */
+#include "node/event.h"
+
+#include <stdlib.h>
+
+#include "base/units.h"
+
+/* A reader may hold two messages of any size on each input, as any loop does that keeps the last
+ * one while it takes the next. Beyond these bounds it gets copies, so it never starves a writer. */
+#define ALWAYS_HELD_COUNT 2
+#define MOST_HELD_BYTES (128 * MIB)
+
+/* Below this size, editable data is private. */
+#define SMALL_MESSAGE_BYTES (4 * KIB + MESSAGE_DATA_AT)
+#define LARGEST_SPARE_COPY_BYTES (16 * KIB)
+
+dora_event *dora__event_new(dora_node *node)
+{
+    struct receiver *receiver = &node->receiver;
+    if (!receiver->spare_events)
+        receiver->spare_events =
+            atomic_exchange_explicit(&receiver->freed_events, NULL, memory_order_acquire);
+    dora_event *event = receiver->spare_events;
+    if (event)
+        receiver->spare_events = event->next_spare;
+    else
+        event = calloc(1, sizeof *event);
+    if (!event)
+        return NULL;
+    dora__node_retain(node);
+    atomic_store_explicit(&event->references, 1, memory_order_relaxed);
+    event->node = node;
+    event->type = DORA_EVENT_NONE;
+    event->is_tick = false;
+    event->metadata.count = 0;
+    return event;
+}
+
+static void destroy_events(dora_event *event)
+{
+    while (event) {
+        dora_event *next = event->next_spare;
+        dora__metadata_destroy(&event->metadata);
+        dora__text_free(&event->error);
+        free(event->copy);
+        free(event);
+        event = next;
+    }
+}
+
+void dora__free_spare_events(struct receiver *receiver)
+{
+    destroy_events(receiver->spare_events);
+    destroy_events(atomic_load(&receiver->freed_events));
+}
+
+static void return_lease(dora_event *event)
+{
+    struct inlet *inlet = event->lender;
+    event->lender = NULL;
+    dora__edge_return(&inlet->edge, &event->delivery);
+    atomic_fetch_sub_explicit(&inlet->held_bytes, event->delivery.size, memory_order_relaxed);
+    /* Released after the lease word, so that the writer never finds more held than is allowed. */
+    atomic_fetch_sub_explicit(&inlet->held_count, 1, memory_order_release);
+}
+
+void dora_event_free(dora_event *event)
+{
+    /* In a forked child, the lease is still the parent's. */
+    if (!event || is_forked(event->node) ||
+        atomic_fetch_sub_explicit(&event->references, 1, memory_order_acq_rel) > 1)
+        return;
+    if (event->lender)
+        return_lease(event);
+    if (event->copy_capacity > LARGEST_SPARE_COPY_BYTES) {
+        free(event->copy);
+        event->copy = NULL;
+        event->copy_capacity = 0;
+    }
+    dora_node *node = event->node;
+    _Atomic(dora_event *) *freed = &node->receiver.freed_events;
+    event->next_spare = atomic_load_explicit(freed, memory_order_relaxed);
+    while (!atomic_compare_exchange_weak_explicit(freed, &event->next_spare, event,
+                                                  memory_order_release, memory_order_relaxed))
+        continue;
+    dora__node_release(node);
+}
+
+static bool should_copy(const dora_node *node, const struct inlet *inlet, uint64_t size)
+{
+    if (node->editable_data && size <= SMALL_MESSAGE_BYTES)
+        return true;
+    uint32_t count = atomic_load_explicit(&inlet->held_count, memory_order_acquire);
+    uint64_t bytes = atomic_load_explicit(&inlet->held_bytes, memory_order_relaxed);
+    return count >= MOST_HELD_LEASES - 1 ||
+           (count >= ALWAYS_HELD_COUNT && bytes + size > MOST_HELD_BYTES);
+}
+
+static int make_room_for_copy(dora_event *event, uint64_t size, char **aligned)
+{
+    if (event->copy_capacity < size + CACHE_LINE_BYTES) {
+        char *larger = malloc(size + CACHE_LINE_BYTES);
+        if (!larger)
+            return dora__fail(DORA_E_NO_MEMORY, "no memory to copy a message of %s; free some of "
+                              "the events received earlier", dora__format_size(size).text);
+        free(event->copy);
+        event->copy = larger;
+        event->copy_capacity = size + CACHE_LINE_BYTES;
+    }
+    uintptr_t address = (uintptr_t)event->copy;
+    *aligned = event->copy + (align_up(address, CACHE_LINE_BYTES) - address);
+    return DORA_OK;
+}
+
+static void become_error(dora_event *event)
+{
+    event->type = DORA_EVENT_ERROR;
+    event->metadata.count = 0;
+    dora__text_clear(&event->error);
+    dora__text_format(&event->error, "a message on input \"%s\" was dropped: %s", event->id,
+                      dora_last_error());
+}
+
+int dora__event_take(dora_event *event, struct inlet *inlet, const struct delivery *delivery)
+{
+    char *bytes = NULL;
+    char *copy = NULL;
+    int rc = delivery->offset % CACHE_LINE_BYTES
+                 ? dora__fail(DORA_E_CORRUPT, "it is not aligned")
+                 : dora__extents_locate(&inlet->writer->arena, delivery->offset, delivery->size,
+                                        &bytes);
+    if (rc == DORA_OK && should_copy(event->node, inlet, delivery->size))
+        rc = make_room_for_copy(event, delivery->size, &copy);
+    if (rc < 0 && rc != DORA_E_CORRUPT)
+        return dora__wrap(rc, "cannot receive on input \"%s\"", event->id);
+    if (!dora__edge_take(&inlet->edge, delivery))
+        return DORA_E_TIMEOUT;
+
+    if (copy)
+        bytes = memcpy(copy, bytes, delivery->size);
+    if (rc == DORA_OK)
+        rc = dora__message_read(bytes, delivery->size, &event->message, &event->metadata);
+    if (rc == DORA_OK && !copy) {
+        event->lender = inlet;
+        event->delivery = *delivery;
+        atomic_fetch_add_explicit(&inlet->held_count, 1, memory_order_relaxed);
+        atomic_fetch_add_explicit(&inlet->held_bytes, delivery->size, memory_order_relaxed);
+    } else {
+        dora__edge_return(&inlet->edge, delivery);
+    }
+    ring_if_asleep(&inlet->writer->bell);
+    event->type = DORA_EVENT_INPUT;
+    if (rc < 0)
+        become_error(event);
+    return DORA_OK;
+}
+
+enum dora_event_type dora_event_type(const dora_event *event)
+{
+    return event ? event->type : DORA_EVENT_NONE;
+}
+
+static bool has_message(const dora_event *event)
+{
+    return event && event->type == DORA_EVENT_INPUT;
+}
+
+const char *dora_event_id(const dora_event *event)
+{
+    return event ? event->id : "";
+}
+
+bool dora_event_is_input(const dora_event *event, const char *input)
+{
+    return has_message(event) && input && strcmp(event->id, input) == 0;
+}
+
+const char *dora_event_error(const dora_event *event)
+{
+    return dora_event_type(event) == DORA_EVENT_ERROR ? dora__text_string(&event->error) : "";
+}
+
+const dora_metadata *dora_event_metadata(const dora_event *event)
+{
+    return event ? &event->metadata : NULL;
+}
+
+int64_t dora_event_timestamp_ns(const dora_event *event)
+{
+    return has_message(event) ? event->message.stamp.wall_ns : 0;
+}
+
+uint64_t dora_event_sequence(const dora_event *event)
+{
+    return has_message(event) ? event->message.stamp.sequence : 0;
+}
+
+static int check_readable(const dora_event *event, bool has_destination)
+{
+    if (!event || !has_destination)
+        return dora__fail(DORA_E_INVALID, "the event, or the place for its data, is NULL");
+    if (!has_message(event))
+        return dora__fail(DORA_E_TYPE, "only a DORA_EVENT_INPUT has data");
+    return DORA_OK;
+}
+
+static int name_input(const dora_event *event, int rc)
+{
+    return rc < 0 ? dora__wrap(rc, "input \"%s\"", event->id) : rc;
+}
+
+int dora_event_array(const dora_event *event, dora_array *array)
+{
+    int rc = check_readable(event, array);
+    if (rc == DORA_OK && event->is_tick)
+        *array = (dora_array){.dimensions = 1};
+    else if (rc == DORA_OK)
+        rc = name_input(event, dora__message_numbers(&event->message, array));
+    if (rc < 0 && array)
+        *array = (dora_array){0};
+    return rc;
+}
+
+int dora_event_bytes(const dora_event *event, const void **data, size_t *size)
+{
+    dora_array array;
+    int rc = dora_event_array(event, data && size ? &array : NULL);
+    if (rc == DORA_OK && array.type != DORA_UINT8)
+        rc = dora__fail(DORA_E_TYPE, "input \"%s\" holds numbers that are not bytes; use "
+                        "dora_event_array", event->id);
+    if (data)
+        *data = rc == DORA_OK ? array.data : NULL;
+    if (size)
+        *size = rc == DORA_OK ? array.count : 0;
+    return rc;
+}
+
+static void retain_for_array(void *event)
+{
+    atomic_fetch_add_explicit(&((dora_event *)event)->references, 1, memory_order_relaxed);
+}
+
+static void release_for_array(void *event)
+{
+    dora_event_free(event);
+}
+
+int dora__event_export(const dora_event *event, struct ArrowArray *array,
+                       struct ArrowSchema *schema)
+{
+    struct owner owner = {retain_for_array, release_for_array, (void *)event};
+    return name_input(event, dora__message_export(&event->message, &owner, array, schema));
+}
+
+int dora_event_arrow(const dora_event *event, struct ArrowArray *array, struct ArrowSchema *schema)
+{
+    if (array)
+        array->release = NULL;
+    if (schema)
+        schema->release = NULL;
+    int rc = check_readable(event, array && schema);
+    return rc < 0 ? rc : dora__event_export(event, array, schema);
+}

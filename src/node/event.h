@@ -1,0 +1,37 @@
+#ifndef DORA_NODE_EVENT_H
+#define DORA_NODE_EVENT_H
+
+#include "channel/edge_reader.h"
+#include "node/node.h"
+
+/* Reused from one message to the next, together with its heap blocks. */
+struct dora_event {
+    _Atomic size_t references; /* the user's, and those of exported Arrow arrays */
+    dora_node *node;
+    enum dora_event_type type;
+    const char *id;
+    size_t input; /* its index, for DORA_EVENT_INPUT and DORA_EVENT_INPUT_CLOSED */
+    bool is_tick;
+    struct message message;
+    dora_metadata metadata;
+    struct inlet *lender; /* set while the message lies in its writer's arena */
+    struct delivery delivery;
+    struct text error;
+    char *copy;
+    size_t copy_capacity;
+    dora_event *next_spare;
+};
+
+/* A blank event, or NULL for lack of memory. The caller holds the receiver's lock. */
+dora_event *dora__event_new(dora_node *node);
+void dora__free_spare_events(struct receiver *receiver);
+
+/* Takes the message off its edge and into the event, as DORA_EVENT_INPUT or DORA_EVENT_ERROR.
+ * DORA_E_TIMEOUT if the writer dropped it first. After any other failure it is still queued. */
+int dora__event_take(dora_event *event, struct inlet *inlet, const struct delivery *delivery);
+
+/* dora_event_arrow, but `schema` may be NULL. */
+int dora__event_export(const dora_event *event, struct ArrowArray *array,
+                       struct ArrowSchema *schema);
+
+#endif

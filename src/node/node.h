@@ -1,0 +1,166 @@
+/* The inside of a dora_node. It has two halves, each under the lock of its own doorbell, so that
+ * a thread that sends never waits for one that receives. */
+#ifndef DORA_NODE_NODE_H
+#define DORA_NODE_NODE_H
+
+#include <dora/dora.h>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "channel/doorbell.h"
+#include "channel/edge_writer.h"
+#include "node/control.h"
+#include "node/protocol.h"
+
+/* A neighbour in one direction, shared by all the edges that lead to it or come from it. */
+struct peer {
+    struct peer *next;
+    int64_t key;
+    struct node_page *page;
+    struct bell_pull bell; /* a reader's data bell, or a writer's space bell */
+    struct extents arena;  /* a writer's */
+};
+
+/* The receiving end of an edge. */
+struct inlet {
+    struct edge edge;
+    struct peer *writer;
+    uint64_t last_wanted; /* after a stop, the sequence of the last message to deliver */
+    _Atomic uint32_t held_count;
+    _Atomic uint64_t held_bytes;
+};
+
+struct input {
+    char *id;
+    struct inlet *inlet; /* NULL for a timer, and when the dataflow stopped before it was wired */
+    int64_t period_ns;   /* above 0 for a timer */
+    int64_t next_tick_ns;
+    bool is_closed; /* and reported as such */
+    bool in_round;
+};
+
+struct turn {
+    size_t input;
+    int64_t waiting_since_ns;
+};
+
+struct receiver {
+    struct doorbell doorbell;
+    struct input *inputs;
+    size_t input_count;
+    size_t input_capacity;
+    size_t timer_count;
+    size_t closed_count;
+    bool timers_keep_open;
+    bool is_stopped; /* the stop event is out, and only what was queued by then follows */
+    struct peer *writers;
+    struct turn *round; /* the next turn is the last */
+    size_t turns_left;
+    struct os_wait_set pollable;
+    struct message tick;
+    char *tick_bytes;
+    dora_event *spare_events;
+    _Atomic(dora_event *) freed_events; /* pushed by any thread, with no lock */
+};
+
+/* The sending end of an edge. */
+struct outlet {
+    struct edge_writer writer;
+    struct peer *reader;
+    int64_t key;
+    bool waits;
+    bool reported_drop;
+    bool reported_stall;
+};
+
+struct output {
+    char *id;
+    struct outlet *outlets;
+    size_t outlet_count;
+    size_t outlet_capacity;
+    uint64_t sequence;
+    bool is_closed;
+};
+
+struct sender {
+    struct doorbell doorbell; /* its lock also covers writing to the control link */
+    struct arena arena;
+    struct output *outputs;
+    size_t output_count;
+    size_t output_capacity;
+    struct names output_indices;
+    struct peer *readers;
+    dora_loan *spare_loans;
+    char **undeclared; /* ids that have had their warning */
+    size_t undeclared_count;
+    size_t undeclared_capacity;
+};
+
+struct node_options {
+    const char *endpoint; /* NULL for the one that the environment names */
+    /* Programs written for dora-rs may edit what they receive. They get shared memory mapped
+     * writable and, as there, a private copy of a small message. */
+    bool editable_data;
+};
+
+struct dora_node {
+    _Atomic size_t references; /* the user's, and one for each event and loan */
+    const unsigned *fork_counter;
+    unsigned forks_at_open;
+    bool editable_data;
+    bool said_ready;
+    char *id;
+    char *dataflow_id;
+    char *config_json;
+    char *dataflow_json; /* mapped */
+    uint64_t dataflow_json_bytes;
+    int64_t start_ns;
+    struct node_page *page;
+    uint64_t page_bytes;
+    os_handle link;
+    struct control_message incoming;
+    struct receiver receiver;
+    struct sender sender;
+};
+
+/* Opening in two steps leaves room for slow preparations that depend on the node's ports. */
+
+/* Learns the ports. Blocks only for the supervisor's answer. */
+int dora__node_connect(const struct node_options *options, dora_node **node);
+/* Waits at the start barrier. May be called again after DORA_E_TIMEOUT or DORA_E_INTERRUPTED. */
+int dora__node_start(dora_node *node, int64_t deadline_ns);
+/* Both steps, as dora_node_open takes them. */
+int dora__node_open(const struct node_options *options, dora_node **node);
+
+/* The conversation up to `welcome`; for dora__node_connect. */
+int dora__node_introduce(dora_node *node, const char *address, const char *endpoint);
+
+void dora__node_retain(dora_node *node);
+void dora__node_release(dora_node *node);
+
+enum urgency { IF_THERE_IS_ROOM, WITHOUT_FAIL };
+
+/* Sends to the supervisor. The caller holds the sender's lock, or is the node's only user. */
+int dora__node_tell(dora_node *node, const struct control_draft *draft, enum urgency urgency);
+
+static inline bool is_forked(const dora_node *node)
+{
+    return *node->fork_counter != node->forks_at_open;
+}
+
+static inline int check_node(const dora_node *node)
+{
+    if (!node)
+        return dora__fail(DORA_E_INVALID, "the node is NULL");
+    if (is_forked(node))
+        return dora__fail(DORA_E_FORKED, "a node cannot be used after fork; pass the data to the "
+                                         "process that opened it");
+    return DORA_OK;
+}
+
+static inline bool is_asked_to_stop(const dora_node *node)
+{
+    return atomic_load_explicit(&node->page->stop, memory_order_acquire);
+}
+
+#endif

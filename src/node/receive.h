@@ -1,0 +1,16 @@
+/* Waiting for events. */
+#ifndef DORA_NODE_RECEIVE_H
+#define DORA_NODE_RECEIVE_H
+
+#include "node/node.h"
+
+/* Once all inputs are known. */
+int dora__receiver_prepare(struct receiver *receiver);
+
+/* dora_node_next with a deadline, which also returns DORA_E_INTERRUPTED after a signal handler has
+ * run. Neither that nor DORA_E_TIMEOUT sets a text. */
+int dora__node_next(dora_node *node, int64_t deadline_ns, dora_event **event);
+/* How many events could be received now without waiting. */
+uint64_t dora__node_backlog(dora_node *node);
+
+#endif

@@ -1,0 +1,22 @@
+/* Which event comes next.
+ *
+ * Inputs are served in rounds: each one that has something waiting gets one turn, the longest
+ * waiting first. So none starves, and a node that keeps up sees the order of sending. A manual
+ * stop goes ahead of everything; closing comes behind an input's last message.
+ *
+ * The caller holds the receiver's lock. Nothing here blocks. */
+#ifndef DORA_NODE_ROUNDS_H
+#define DORA_NODE_ROUNDS_H
+
+#include "node/node.h"
+
+/* DORA_E_TIMEOUT, with no text, when nothing is waiting. */
+int dora__take_event(dora_node *node, dora_event **event);
+/* Whether dora__take_event would return anything but DORA_E_TIMEOUT. */
+bool dora__has_event(dora_node *node);
+/* How many events could be taken now, one after the other. */
+uint64_t dora__count_events(const dora_node *node);
+/* When the next timer is due, or NO_DEADLINE. */
+int64_t dora__next_tick_ns(const dora_node *node);
+
+#endif

@@ -1,0 +1,48 @@
+/* Sending in three steps: reserve a chunk, write the message into it with no lock held, and
+ * publish it. The first and last may wait; both can be called again after DORA_E_TIMEOUT or
+ * DORA_E_INTERRUPTED, which set no text. */
+#ifndef DORA_NODE_SEND_H
+#define DORA_NODE_SEND_H
+
+#include "node/node.h"
+
+/* Starts as {.node, .output}. */
+struct sending {
+    dora_node *node;
+    struct output *output;
+    struct chunk *chunk;
+    uint64_t message_bytes;
+    enum lane lane;
+    bool flushes;
+    bool keeps_chunk; /* after publishing too, until dora__send_release */
+    int64_t waiting_since_ns;
+    int64_t give_up_ns; /* on waiting for memory */
+};
+
+int dora__find_output(dora_node *node, const char *id, struct output **output);
+/* As dora-rs does: a well-formed id that was not declared gets one warning, and gives NULL. */
+int dora__find_output_leniently(dora_node *node, struct span id, struct output **output);
+
+/* Waits only at the arena's budget. */
+int dora__send_reserve(struct sending *sending, uint64_t size, int64_t deadline_ns);
+/* Writes measured contents, which fit the chunk. */
+int dora__send_write(struct sending *sending, const struct contents *contents);
+/* Waits for room on every waiting edge, and then queues the message on all edges at once. */
+int dora__send_publish(struct sending *sending, int64_t deadline_ns);
+/* Gives the chunk back, if there still is one. */
+void dora__send_release(struct sending *sending);
+
+static inline char *data_of(const struct sending *sending)
+{
+    return sending->chunk->bytes + MESSAGE_DATA_AT;
+}
+
+/* Puts the output's name before the text of a failure. */
+static inline int name_output(const struct output *output, int rc)
+{
+    return rc < 0 ? dora__wrap(rc, "cannot send on \"%s\"", output->id) : rc;
+}
+
+void dora__free_spare_loans(struct sender *sender);
+
+#endif
