@@ -1,27 +1,71 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.21...3.31)
 project(dora-c VERSION 0.1.0 LANGUAGES C)
 
+option(DORA_PYTHON "Build the Python package" OFF)
 option(DORA_TESTS "Build the C tests" OFF)
+option(DORA_STATIC_DEPENDENCIES "Link the dora command's libraries statically" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+# The build tree has the layout of an installation, so that it works in place.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
-add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
 
-include(cmake/Layers.cmake)
 find_package(Threads REQUIRED)
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+# Below the dependencies, which are not held to our warnings.
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
 
 add_library(dora_internal INTERFACE)
 target_include_directories(dora_internal INTERFACE include src)
 target_compile_definitions(dora_internal INTERFACE DORA_VERSION="${PROJECT_VERSION}")
 
-add_subdirectory(src/base)
-add_subdirectory(src/os)
-add_subdirectory(src/channel)
-add_subdirectory(src/message)
-add_subdirectory(src/node)
-add_subdirectory(src/compat)
+set(library_layers base os channel message node compat)
+set(command_layers dataflow)
+foreach(layer control supervisor cli)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt")
+    list(APPEND command_layers ${layer})
+  endif()
+endforeach()
+foreach(layer IN LISTS library_layers command_layers)
+  add_subdirectory(src/${layer})
+endforeach()
+list(TRANSFORM library_layers PREPEND dora_)
+list(TRANSFORM command_layers PREPEND dora_)
+
+add_library(dora_static STATIC)
+add_library(dora_shared SHARED)
+target_link_libraries(dora_static PUBLIC ${library_layers})
+target_link_libraries(dora_shared PRIVATE ${library_layers})
+set_target_properties(dora_static dora_shared PROPERTIES OUTPUT_NAME dora)
+# Before 1.0, a minor release may change the interface.
+set_target_properties(dora_shared PROPERTIES
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+# The second name survives when another package installs a `dora` of its own.
+if(TARGET dora_cli)
+  foreach(name dora dora-c)
+    add_executable(${name})
+    target_link_libraries(${name} PRIVATE ${command_layers} dora_static)
+  endforeach()
+endif()
+
+include(cmake/Install.cmake)
+
+if(DORA_PYTHON)
+  add_subdirectory(python)
+endif()
+if(DORA_TESTS)
+  enable_testing()
+  add_subdirectory(tests/c)
+endif()

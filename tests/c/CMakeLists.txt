@@ -1,0 +1,35 @@
+# Each test_NAME.c is a cmocka program. With a test_NAME.yml beside it, it runs as a node of that
+# dataflow.
+
+find_path(DORA_cmocka_INCLUDE_DIR cmocka.h)
+find_library(DORA_cmocka_LIBRARY cmocka)
+if(NOT DORA_cmocka_INCLUDE_DIR OR NOT DORA_cmocka_LIBRARY)
+  message(FATAL_ERROR "The C tests need cmocka. On Debian and Ubuntu:\n"
+                      "  sudo apt-get install libcmocka-dev\n")
+endif()
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_compile_definitions(_GNU_SOURCE)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.c)
+file(GLOB dataflows CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.yml)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_include_directories(${name} SYSTEM PRIVATE "${DORA_cmocka_INCLUDE_DIR}")
+  target_link_libraries(${name} PRIVATE dora_dataflow dora_static "${DORA_cmocka_LIBRARY}" m)
+  if(${name}.yml IN_LIST dataflows)
+    configure_file(${name}.yml ${name}.yml COPYONLY)
+    add_test(NAME ${name} COMMAND dora run ${name}.yml)
+  else()
+    add_test(NAME ${name} COMMAND ${name})
+  endif()
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120)
+endforeach()
+
+# The message codec, for the Python tests to load.
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/codec_probe.c")
+  add_library(codec_probe MODULE codec_probe.c)
+  target_link_libraries(codec_probe PRIVATE dora_static)
+  set_target_properties(codec_probe PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
+endif()
