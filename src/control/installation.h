@@ -6,6 +6,8 @@
 
 /* This executable. */
 char *installation_program(void);
+/* A folder below the prefix, such as "include". It must hold `file`. */
+char *installation_folder(const char *folder, const char *file);
 /* The folder that holds the Python package `dora` and nothing else. */
 char *installation_python_folder(void);
 

@@ -1,0 +1,103 @@
+/* `dora config`: what a compiler or CMake needs to build a node against this installation. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "control/installation.h"
+
+/* Adds one word, escaped for a shell as pkg-config escapes it. */
+static void add_word(struct text *line, const char *option, const char *path)
+{
+    if (line->length > 0)
+        dora__text_add(line, " ");
+    dora__text_add(line, option);
+    for (const char *at = path; *at != '\0'; at++) {
+        if (strchr(" \t!\"#$&'()*;<>?[\\]`{|}", *at) != NULL)
+            dora__text_add(line, "\\");
+        dora__text_append(line, at, 1);
+    }
+}
+
+static int add_include(struct text *line, const char *folder, const char *header)
+{
+    char *path = installation_folder(folder, header);
+    if (path == NULL)
+        return DORA_E_NOT_FOUND;
+    add_word(line, "-I", path);
+    free(path);
+    return DORA_OK;
+}
+
+static int add_cflags(struct text *line)
+{
+    int rc = add_include(line, "include", "dora/dora.h");
+    return rc < 0 ? rc : add_include(line, "include/dora/compat", "node_api.h");
+}
+
+static int add_libs(struct text *line)
+{
+    char *path = installation_folder("lib", "libdora.so");
+    if (path == NULL)
+        return DORA_E_NOT_FOUND;
+    add_word(line, "-L", path);
+    add_word(line, "-Wl,-rpath,", path);
+    add_word(line, "-l", "dora");
+    free(path);
+    return DORA_OK;
+}
+
+/* A path rather than a flag, so it has a line of its own and is not escaped. */
+static int add_cmake_dir(struct text *answer)
+{
+    char *path = installation_folder("lib/cmake/dora", "doraConfig.cmake");
+    if (path == NULL)
+        return DORA_E_NOT_FOUND;
+    dora__text_format(answer, "%s%s", answer->length > 0 ? "\n" : "", path);
+    free(path);
+    return DORA_OK;
+}
+
+static int compose(const struct invocation *invocation, struct text *answer)
+{
+    int rc = DORA_OK;
+    if (flag_value(invocation, "cflags") != NULL)
+        rc = add_cflags(answer);
+    if (rc == DORA_OK && flag_value(invocation, "libs") != NULL)
+        rc = add_libs(answer);
+    if (rc == DORA_OK && flag_value(invocation, "cmake-dir") != NULL)
+        rc = add_cmake_dir(answer);
+    return rc == DORA_OK && answer->failed ? dora__no_memory() : rc;
+}
+
+static int run_config(const struct invocation *invocation)
+{
+    if (invocation->flag_count == 0)
+        return report_usage(invocation->command, "give --cflags, --libs or --cmake-dir");
+
+    struct text answer = {0};
+    int status = EXIT_SUCCESS;
+    if (compose(invocation, &answer) < 0)
+        status = report_error("%s", dora_last_error());
+    else if (puts(dora__text_string(&answer)) == EOF || fflush(stdout) == EOF)
+        status = report_error("cannot write to standard output");
+    dora__text_free(&answer);
+    return status;
+}
+
+static const struct flag flags[] = {
+    {.name = "cflags", .help = "Print the compiler flags for <dora/dora.h> and \"node_api.h\""},
+    {.name = "libs", .help = "Print the linker flags; the program finds the library by itself"},
+    {.name = "cmake-dir", .help = "Print the folder to give CMake as dora_DIR"},
+    {0},
+};
+
+const struct command config_command = {
+    .name = "config",
+    .summary = "Print what a C or C++ node needs to build",
+    .example = "cc node.c $(dora config --cflags --libs) -o node",
+    .flags = flags,
+    .run = run_config,
+};

@@ -1,0 +1,158 @@
+#include "control/installation.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include <uv.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+enum { PROGRAM_PATH_BYTES = 4096 };
+
+/* Passes on a new string, and notes the reason if there is none. */
+static char *allocated(char *string)
+{
+    if (string == NULL)
+        (void)dora__no_memory();
+    return string;
+}
+
+char *installation_program(void)
+{
+    char path[PROGRAM_PATH_BYTES];
+    size_t length = sizeof path;
+    int rc = uv_exepath(path, &length);
+    if (rc < 0) {
+        dora__set_error("cannot find dora's own executable: %s", uv_strerror(rc));
+        return NULL;
+    }
+    return allocated(dora__copy_text(path, length));
+}
+
+static void remove_last_name(char *path)
+{
+    char *slash = strrchr(path, '/');
+    if (slash != NULL)
+        *slash = '\0';
+}
+
+/* The folder above the executable's `bin`. */
+static char *find_prefix(void)
+{
+    char *path = installation_program();
+    if (path != NULL) {
+        remove_last_name(path);
+        remove_last_name(path);
+    }
+    return path;
+}
+
+/* Returns 1 if `folder` holds `name`, 0 if not, or an error. */
+static int holds(const char *folder, const char *name)
+{
+    char *path = dora__format("%s/%s", folder, name);
+    if (path == NULL)
+        return dora__no_memory();
+    uv_fs_t request;
+    int rc = uv_fs_stat(NULL, &request, path, NULL);
+    uv_fs_req_cleanup(&request);
+    free(path);
+    return rc == 0;
+}
+
+char *installation_folder(const char *folder, const char *file)
+{
+    char *prefix = find_prefix();
+    if (prefix == NULL)
+        return NULL;
+    char *path = allocated(dora__format("%s/%s", prefix, folder));
+    free(prefix);
+    if (path == NULL)
+        return NULL;
+
+    int rc = holds(path, file);
+    if (rc > 0)
+        return path;
+    if (rc == 0)
+        dora__set_error("%s/%s is missing; reinstall dora-c, or run the dora that lies in its "
+                        "installation instead of a copy",
+                        path, file);
+    free(path);
+    return NULL;
+}
+
+/* Each search below sets `*found` on a match, and otherwise leaves it NULL. */
+
+/* Looks for a wheel's private folder. Several Pythons can share a prefix, each with a release of
+ * its own, so only the wheel of this program's version counts. */
+static int search_site(const char *site, char **found)
+{
+    int rc = holds(site, "dora_c-" DORA_VERSION ".dist-info");
+    if (rc <= 0)
+        return rc;
+    *found = dora__format("%s/dora_c/python", site);
+    return *found != NULL ? DORA_OK : dora__no_memory();
+}
+
+static int search_python(const char *libraries, const char *python, char **found)
+{
+    static const char *const names[] = {"site-packages", "dist-packages"};
+    int rc = DORA_OK;
+    for (size_t i = 0; i < COUNT_OF(names) && rc == DORA_OK && *found == NULL; i++) {
+        char *site = dora__format("%s/%s/%s", libraries, python, names[i]);
+        rc = site != NULL ? search_site(site, found) : dora__no_memory();
+        free(site);
+    }
+    return rc;
+}
+
+/* Searches each python* folder in `prefix`/`name`. */
+static int search_libraries(const char *prefix, const char *name, char **found)
+{
+    char *libraries = dora__format("%s/%s", prefix, name);
+    if (libraries == NULL)
+        return dora__no_memory();
+
+    int rc = DORA_OK;
+    uv_fs_t request;
+    uv_dirent_t entry;
+    if (uv_fs_scandir(NULL, &request, libraries, 0, NULL) > 0) {
+        while (rc == DORA_OK && *found == NULL && uv_fs_scandir_next(&request, &entry) == 0) {
+            if (strncmp(entry.name, "python", strlen("python")) == 0)
+                rc = search_python(libraries, entry.name, found);
+        }
+    }
+    uv_fs_req_cleanup(&request);
+    free(libraries);
+    return rc;
+}
+
+static int search_prefix(const char *prefix, char **found)
+{
+    /* `pip install --target` makes the prefix itself the site. */
+    int rc = search_site(prefix, found);
+    if (rc == DORA_OK && *found == NULL)
+        rc = search_libraries(prefix, "lib", found);
+    if (rc == DORA_OK && *found == NULL)
+        rc = search_libraries(prefix, "lib64", found);
+    return rc;
+}
+
+char *installation_python_folder(void)
+{
+    char *found = installation_folder("lib/dora-c/python", "dora/__init__.py");
+    if (found != NULL)
+        return found;
+
+    char *prefix = find_prefix();
+    if (prefix == NULL)
+        return NULL;
+    if (search_prefix(prefix, &found) == DORA_OK && found == NULL)
+        dora__set_error("the dora-c in %s has no Python package; install it with pip, or "
+                        "configure it with -DDORA_PYTHON=ON",
+                        prefix);
+    free(prefix);
+    return found;
+}
