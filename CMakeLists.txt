@@ -14,16 +14,15 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+find_package(Threads REQUIRED)
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
 # The build tree has the layout of an installation, so that it works in place.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 
-find_package(Threads REQUIRED)
-include(cmake/Dependencies.cmake)
-include(cmake/Layers.cmake)
-
-# Below the dependencies, which are not held to our warnings.
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
 
 add_library(dora_internal INTERFACE)
