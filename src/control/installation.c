@@ -129,17 +129,6 @@ static int search_libraries(const char *prefix, const char *name, char **found)
     return rc;
 }
 
-static int search_prefix(const char *prefix, char **found)
-{
-    /* `pip install --target` makes the prefix itself the site. */
-    int rc = search_site(prefix, found);
-    if (rc == DORA_OK && *found == NULL)
-        rc = search_libraries(prefix, "lib", found);
-    if (rc == DORA_OK && *found == NULL)
-        rc = search_libraries(prefix, "lib64", found);
-    return rc;
-}
-
 char *installation_python_folder(void)
 {
     char *found = installation_folder("lib/dora-c/python", "dora/__init__.py");
@@ -149,7 +138,10 @@ char *installation_python_folder(void)
     char *prefix = find_prefix();
     if (prefix == NULL)
         return NULL;
-    if (search_prefix(prefix, &found) == DORA_OK && found == NULL)
+    int rc = search_libraries(prefix, "lib", &found);
+    if (rc == DORA_OK && found == NULL)
+        rc = search_libraries(prefix, "lib64", &found);
+    if (rc == DORA_OK && found == NULL)
         dora__set_error("the dora-c in %s has no Python package; install it with pip, or "
                         "configure it with -DDORA_PYTHON=ON",
                         prefix);
