@@ -15,7 +15,7 @@ static int follow(dora_node *node, const dora_event *event)
     int rc = dora_event_array(event, &sighting);
     if (rc == DORA_OK)
         rc = dora_metadata_get_floats(dora_event_metadata(event), "view", &view, &view_count);
-    if (rc < 0)
+    if (rc != DORA_OK)
         return rc;
     if (sighting.type != DORA_FLOAT64 || sighting.count != 2 || view_count != 2)
         return dora_node_log(node, DORA_LOG_WARN, "ignoring a sighting that is not an x and a y");

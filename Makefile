@@ -1,0 +1,102 @@
+# Everyday jobs. Each sets up what it needs: system packages if any are missing, and everything
+# else under build/.
+
+export PYTHON ?= python3
+
+VENV := build/venv
+LINT_VENV := build/lint-venv
+UPSTREAM_VENV := build/upstream-venv
+REPORTS := $(CURDIR)/build/reports
+
+# Runs a command as if the virtual environment were active.
+IN_VENV := VIRTUAL_ENV="$(CURDIR)/$(VENV)" PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
+# The project's files that match some patterns, committed or not.
+sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
+
+.NOTPARALLEL:
+.PHONY: help demo test test-c test-python bench lint format clean venv FORCE
+.PHONY: lint-clang-format lint-clang-tidy lint-ruff lint-mypy
+
+help:
+	@echo "make demo     build dora and run a dataflow of C and Python nodes"
+	@echo "make test     run the C and Python tests"
+	@echo "make bench    compare with dora-rs"
+	@echo "make lint     run clang-format, clang-tidy, ruff and mypy"
+	@echo "make format   lay out the C and Python code"
+	@echo "make venv     install this checkout into $(VENV)"
+	@echo "make clean    remove everything that these made"
+
+demo: venv
+	$(IN_VENV) dora run examples/ball-tracking/dataflow.yml
+
+test: test-c test-python
+
+test-c: ctest-dev
+
+test-python: venv $(VENV)/test.stamp preset-dev
+	$(IN_VENV) DORA_TEST_BUILD="$(CURDIR)/build/dev" \
+		pytest --junitxml="$(REPORTS)/pytest.xml" $(ARGS)
+
+bench: packages-bench venv $(UPSTREAM_VENV)/upstream.stamp
+	$(VENV)/bin/python bench/run.py --ours $(VENV) --upstream $(UPSTREAM_VENV) $(ARGS)
+
+clean:
+	rm -rf build examples/*/build examples/*/out
+
+# ---- Checks ----
+
+lint: lint-clang-format lint-ruff lint-mypy lint-clang-tidy
+
+lint-clang-format: $(LINT_VENV)/lint.stamp
+	@$(LINT_VENV)/bin/clang-format --dry-run --Werror $(call sources,'*.c' '*.h')
+
+# Examples and test nodes are not part of the build; clang-tidy lends them a neighbour's flags.
+lint-clang-tidy: $(LINT_VENV)/lint.stamp configure-dev
+	@echo $(call sources,'*.c') | xargs -n 4 -P "$$(getconf _NPROCESSORS_ONLN)" \
+		$(LINT_VENV)/bin/clang-tidy --quiet -p build/dev \
+		--extra-arg=-I"$(CURDIR)/include/dora/compat"
+
+lint-ruff: $(LINT_VENV)/lint.stamp
+	$(LINT_VENV)/bin/ruff check
+	$(LINT_VENV)/bin/ruff format --diff
+
+# One run for each example, since their file names may repeat.
+lint-mypy: $(LINT_VENV)/lint.stamp
+	for folder in python/dora bench $(sort $(dir $(call sources,'examples/*.py'))); do \
+		$(LINT_VENV)/bin/mypy $$folder || exit; \
+	done
+
+format: $(LINT_VENV)/lint.stamp
+	@$(LINT_VENV)/bin/clang-format -i $(call sources,'*.c' '*.h')
+	$(LINT_VENV)/bin/ruff check --select I --fix
+	$(LINT_VENV)/bin/ruff format
+
+# ---- CMake presets: configure-NAME, preset-NAME to build, and ctest-NAME ----
+
+configure-%: packages-build packages-test $(VENV)/build.stamp FORCE
+	$(IN_VENV) cmake --preset $* --log-level=WARNING
+
+preset-%: configure-% FORCE
+	$(IN_VENV) cmake --build --preset $*
+
+ctest-%: preset-% FORCE
+	$(IN_VENV) ctest --preset $* --output-junit "$(REPORTS)/ctest-$*.xml"
+
+# ---- Set-up ----
+
+# The build folder is kept, so that only what changed is compiled again.
+venv: packages-build $(VENV)/build.stamp
+	$(IN_VENV) SKBUILD_BUILD_DIR=build/wheel pip install --quiet --no-build-isolation .
+
+packages-%: FORCE
+	@scripts/system-packages $*
+
+build/%/pyvenv.cfg: | packages-build
+	$(PYTHON) -m venv $(@D)
+
+# VENV/NAME.stamp: that environment has the packages of scripts/requirements/NAME.txt.
+.SECONDEXPANSION:
+.PRECIOUS: build/%/pyvenv.cfg %.stamp
+%.stamp: scripts/requirements/$$(*F).txt $$(@D)/pyvenv.cfg
+	$(@D)/bin/python -m pip install --quiet --requirement $<
+	@touch $@
