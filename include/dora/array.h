@@ -34,7 +34,8 @@ typedef enum dora_type {
  * To send, give either `count`, or `dimensions` and `shape`:
  *
  *     dora_array speeds = {.type = DORA_FLOAT32, .data = values, .count = 2};
- *     dora_array image = {.type = DORA_UINT8, .data = rgb, .dimensions = 3, .shape = {480, 640, 3}};
+ *     dora_array image = {.type = DORA_UINT8, .data = rgb, .dimensions = 3, .shape = {480, 640,
+ * 3}};
  *
  * A received array has every field set; one sent without a shape has one dimension. */
 typedef struct dora_array {

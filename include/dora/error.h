@@ -16,19 +16,19 @@ extern "C" {
 #endif
 
 /* Every function that can fail returns DORA_OK or one of these negative codes. */
-#define DORA_ERRORS(X)                                                  \
-    X(DORA_E_TIMEOUT, -1, "the time-out passed")                        \
-    X(DORA_E_ENDED, -2, "the stream has ended")                         \
-    X(DORA_E_STOPPED, -3, "the dataflow is stopping")                   \
-    X(DORA_E_INVALID, -4, "invalid argument")                           \
-    X(DORA_E_NOT_FOUND, -5, "no such name")                             \
-    X(DORA_E_TYPE, -6, "the value has another type")                    \
-    X(DORA_E_TOO_LARGE, -7, "past a size limit")                        \
-    X(DORA_E_NO_MEMORY, -8, "out of memory")                            \
-    X(DORA_E_CORRUPT, -9, "malformed data")                             \
-    X(DORA_E_NO_DATAFLOW, -10, "cannot join a dataflow")                \
-    X(DORA_E_FORKED, -11, "the handle belongs to the parent process")   \
-    X(DORA_E_INTERRUPTED, -12, "interrupted by a signal")               \
+#define DORA_ERRORS(X)                                                \
+    X(DORA_E_TIMEOUT, -1, "the time-out passed")                      \
+    X(DORA_E_ENDED, -2, "the stream has ended")                       \
+    X(DORA_E_STOPPED, -3, "the dataflow is stopping")                 \
+    X(DORA_E_INVALID, -4, "invalid argument")                         \
+    X(DORA_E_NOT_FOUND, -5, "no such name")                           \
+    X(DORA_E_TYPE, -6, "the value has another type")                  \
+    X(DORA_E_TOO_LARGE, -7, "past a size limit")                      \
+    X(DORA_E_NO_MEMORY, -8, "out of memory")                          \
+    X(DORA_E_CORRUPT, -9, "malformed data")                           \
+    X(DORA_E_NO_DATAFLOW, -10, "cannot join a dataflow")              \
+    X(DORA_E_FORKED, -11, "the handle belongs to the parent process") \
+    X(DORA_E_INTERRUPTED, -12, "interrupted by a signal")             \
     X(DORA_E_SYSTEM, -13, "the operating system refused")
 
 enum dora_result {

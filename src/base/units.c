@@ -16,13 +16,12 @@ struct unit {
 };
 
 static const struct unit time_units[] = {
-    {"ns", 1},    {"us", 1e3},   {"ms", 1e6},   {"s", 1e9},     {"sec", 1e9},
-    {"secs", 1e9}, {"m", 60e9},  {"min", 60e9}, {"h", 3600e9}, {"d", 86400e9},
-    {NULL, 0},
+    {"ns", 1},   {"us", 1e3},   {"ms", 1e6},   {"s", 1e9},     {"sec", 1e9}, {"secs", 1e9},
+    {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}, {"d", 86400e9}, {NULL, 0},
 };
 
 static const struct unit size_units[] = {
-    {"", 1},    {"b", 1},    {"k", KIB},   {"kb", KIB}, {"kib", KIB}, {"m", MIB},
+    {"", 1},     {"b", 1},     {"k", KIB}, {"kb", KIB}, {"kib", KIB}, {"m", MIB},
     {"mb", MIB}, {"mib", MIB}, {"g", GIB}, {"gb", GIB}, {"gib", GIB}, {NULL, 0},
 };
 

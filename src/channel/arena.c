@@ -165,7 +165,8 @@ int dora__arena_allocate(struct arena *arena, uint64_t size, struct chunk **chun
         cool_chunks(arena, NO_DEADLINE);
         rc = grow(arena, size_class, chunk);
     }
-    for (unsigned larger = size_class + 1; rc == ARENA_FULL && larger < SIZE_CLASS_COUNT; larger++) {
+    for (unsigned larger = size_class + 1; rc == ARENA_FULL && larger < SIZE_CLASS_COUNT;
+         larger++) {
         *chunk = take(arena, &arena->warm[larger]);
         if (*chunk)
             rc = DORA_OK;

@@ -14,7 +14,8 @@ static int measure(struct edge *edge, uint32_t capacity)
     edge->capacity = capacity;
     edge->slot_mask = slot_count - 1;
     edge->lease_count = capacity + MOST_HELD_LEASES;
-    edge->mapped_bytes = sizeof(struct edge_header) + LANE_COUNT * slot_count * sizeof(struct slot) +
+    edge->mapped_bytes = sizeof(struct edge_header) +
+                         LANE_COUNT * slot_count * sizeof(struct slot) +
                          edge->lease_count * sizeof *edge->lease_words;
     return DORA_OK;
 }

@@ -59,7 +59,8 @@ uint64_t dora__edge_queued(const struct edge_writer *writer);
 bool dora__edge_has_room(struct edge_writer *writer);
 
 /* Queues the parcel, with a reference of its own to the chunk. Returns false if a message was
- * dropped, and counted, for lack of room. With no reader left, it only counts the parcel as sent. */
+ * dropped, and counted, for lack of room. With no reader left, it only counts the parcel as sent.
+ */
 bool dora__edge_push(struct edge_writer *writer, const struct parcel *parcel,
                      enum overflow overflow);
 /* Counts a message that was never made as sent and dropped. */

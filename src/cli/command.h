@@ -10,9 +10,9 @@
 enum { EXIT_USAGE = 2 };
 
 struct flag {
-    const char *name;  /* without its dashes; NULL ends a list */
-    const char *value; /* what help calls its value; NULL for a switch */
-    const char *help;
+    const char *name;       /* without its dashes; NULL ends a list */
+    const char *value;      /* what help calls its value; NULL for a switch */
+    const char *help;       /* NULL hides it */
     const char *variable;   /* an environment variable that stands in for it */
     bool value_is_optional; /* then it is given only as --name=value */
 };

@@ -108,5 +108,8 @@ int dora_log(void *dora_context, const char *level_ptr, size_t level_len, const 
         !dora__is_utf8(msg_ptr, msg_len))
         return -1;
     enum level level = dora__record_level((struct span){level_ptr, level_len});
-    return dora__node_log(dora_context, level, (struct span){msg_ptr, msg_len}, NULL) < 0 ? -1 : 0;
+    return dora__log_record(dora_node_id(dora_context), level, (struct span){msg_ptr, msg_len},
+                            NULL) < 0
+               ? -1
+               : 0;
 }

@@ -178,6 +178,12 @@ static void free_list(struct problem_list *list)
         free(list->items[i].message);
 }
 
+void problems_forget_warnings(struct problems *problems)
+{
+    free_list(&problems->warnings);
+    problems->warnings = (struct problem_list){0};
+}
+
 void problems_free(struct problems *problems)
 {
     free_list(&problems->errors);

@@ -51,6 +51,8 @@ void problems_no_memory(struct problems *problems);
 
 /* Appends every problem in the order of the file, each with its line shown. */
 void problems_render(struct problems *problems, struct text *out);
+/* So that warnings that have been shown are not shown again with later errors. */
+void problems_forget_warnings(struct problems *problems);
 void problems_free(struct problems *problems);
 
 #endif

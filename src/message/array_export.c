@@ -15,7 +15,8 @@ struct exporter {
     const struct owner *owner;
 };
 
-/* Followed by the nested structs, the pointers to them and to the buffers, and the buffers' sizes. */
+/* Followed by the nested structs, the pointers to them and to the buffers, and the buffers' sizes.
+ */
 struct array_block {
     struct owner owner;
     int64_t *buffer_sizes;
@@ -73,12 +74,13 @@ static int make_schema(const struct array_view *view, struct ArrowSchema *schema
     if (!block)
         return dora__no_memory();
     block->nested_count = nested;
-    *schema = (struct ArrowSchema){.flags = view->flags,
-                                   .n_children = (int64_t)view->children.count,
-                                   .children = (struct ArrowSchema **)(block->nested + nested),
-                                   .dictionary = view->dictionary.at ? &block->nested[nested - 1] : NULL,
-                                   .release = release_schema,
-                                   .private_data = block};
+    *schema =
+        (struct ArrowSchema){.flags = view->flags,
+                             .n_children = (int64_t)view->children.count,
+                             .children = (struct ArrowSchema **)(block->nested + nested),
+                             .dictionary = view->dictionary.at ? &block->nested[nested - 1] : NULL,
+                             .release = release_schema,
+                             .private_data = block};
     for (size_t i = 0; i < nested; i++)
         schema->children[i] = &block->nested[i];
     char *text = (char *)(schema->children + nested);
@@ -105,14 +107,15 @@ static int make_array(const struct exporter *exporter, const struct array_view *
     block->owner.retain(block->owner.context);
     block->buffer_sizes = (int64_t *)(block->nested + nested);
     block->nested_count = nested;
-    *array = (struct ArrowArray){.length = view->length,
-                                 .null_count = view->null_count,
-                                 .n_buffers = (int64_t)buffers,
-                                 .n_children = (int64_t)view->children.count,
-                                 .buffers = (const void **)(block->buffer_sizes + buffers + 1),
-                                 .dictionary = view->dictionary.at ? &block->nested[nested - 1] : NULL,
-                                 .release = release_array,
-                                 .private_data = block};
+    *array =
+        (struct ArrowArray){.length = view->length,
+                            .null_count = view->null_count,
+                            .n_buffers = (int64_t)buffers,
+                            .n_children = (int64_t)view->children.count,
+                            .buffers = (const void **)(block->buffer_sizes + buffers + 1),
+                            .dictionary = view->dictionary.at ? &block->nested[nested - 1] : NULL,
+                            .release = release_array,
+                            .private_data = block};
     array->children = (struct ArrowArray **)(array->buffers + buffers + 1);
     for (size_t i = 0; i < nested; i++)
         array->children[i] = &block->nested[i];
@@ -204,7 +207,8 @@ static int finish_array(struct ArrowArray *array, const char *format)
         (layout.child_count != ANY_CHILD_COUNT && array->n_children != layout.child_count) ||
         !is_large_enough(array, &layout))
         return dora__fail(DORA_E_CORRUPT,
-                          "the buffers or children of an Arrow \"%.40s\" array do not fit it", format);
+                          "the buffers or children of an Arrow \"%.40s\" array do not fit it",
+                          format);
     if (layout.has_validity && array->null_count == 0)
         array->buffers[0] = NULL;
     if (has_views)

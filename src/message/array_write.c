@@ -413,9 +413,10 @@ static bool matches_layout(struct encoder *encoder, const struct rows *rows)
     const struct ArrowArray *array = rows->array;
     const struct layout *layout = &rows->layout;
     /* Some producers give a null array one buffer, which is never used. */
-    bool has_buffers = layout->kind == LAYOUT_BINARY_VIEW
-                           ? array->n_buffers > layout->buffer_count
-                           : array->n_buffers == layout->buffer_count || layout->kind == LAYOUT_NULL;
+    bool has_buffers =
+        layout->kind == LAYOUT_BINARY_VIEW
+            ? array->n_buffers > layout->buffer_count
+            : array->n_buffers == layout->buffer_count || layout->kind == LAYOUT_NULL;
     bool has_children =
         array->n_children >= 0 && array->n_children == rows->schema->n_children &&
         (array->n_children == layout->child_count || layout->child_count == ANY_CHILD_COUNT) &&
@@ -431,8 +432,9 @@ static void write_rows(struct encoder *encoder, uint64_t at, const struct ArrowA
                        const struct ArrowSchema *schema, struct range range)
 {
     if (!require(encoder, array && schema && schema->format, "a part of it is NULL") ||
-        !require(encoder, array->offset >= 0 && array->length < INT64_MAX - array->offset &&
-                              range.start <= range.end && range.end <= array->length,
+        !require(encoder,
+                 array->offset >= 0 && array->length < INT64_MAX - array->offset &&
+                     range.start <= range.end && range.end <= array->length,
                  "a length or an offset is out of range"))
         return;
     struct rows rows = {.array = array,

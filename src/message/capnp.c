@@ -105,7 +105,8 @@ static bool visit(struct reader *reader, uint64_t size)
     return !reader->damaged;
 }
 
-/* Where the object of `size` bytes behind a pointer starts, or 0 if it is not within the segment. */
+/* Where the object of `size` bytes behind a pointer starts, or 0 if it is not within the segment.
+ */
 static uint64_t follow(struct reader *reader, uint64_t pointer, uint64_t word,
                        enum pointer_kind kind, uint64_t size)
 {

@@ -24,8 +24,9 @@ int dora__contents_of_array(const dora_array *array, struct contents *contents)
         count = size && count > SIZE_MAX / size ? SIZE_MAX : count * size;
     }
     if (array->count && array->count != count)
-        return dora__fail(DORA_E_INVALID, "the array's count is %zu, but its shape holds %zu values",
-                          array->count, count);
+        return dora__fail(DORA_E_INVALID,
+                          "the array's count is %zu, but its shape holds %zu values", array->count,
+                          count);
     *contents = (struct contents){.type = array->type,
                                   .count = count,
                                   .shape = array->dimensions > 1 ? array->shape : NULL,
@@ -44,8 +45,9 @@ static void write_pieces(struct builder *builder, uint64_t data_bytes)
                         MESSAGE_DATA_AT, ELEMENT_BYTE, MIN_OF(data_bytes, PIECE_BYTES));
     if (data_bytes <= PIECE_BYTES)
         return;
-    uint64_t pointer = dora__add_list(builder, pointer_at(MESSAGE_AT, MESSAGE_SIZE, MESSAGE_MORE_DATA),
-                                      ELEMENT_POINTER, NULL, (data_bytes - 1) / PIECE_BYTES);
+    uint64_t pointer =
+        dora__add_list(builder, pointer_at(MESSAGE_AT, MESSAGE_SIZE, MESSAGE_MORE_DATA),
+                       ELEMENT_POINTER, NULL, (data_bytes - 1) / PIECE_BYTES);
     for (uint64_t offset = PIECE_BYTES; offset < data_bytes; offset += PIECE_BYTES, pointer += WORD)
         dora__point_to_list(builder, pointer, MESSAGE_DATA_AT + offset, ELEMENT_BYTE,
                             MIN_OF(data_bytes - offset, PIECE_BYTES));
@@ -84,7 +86,8 @@ static int write_envelope(struct builder *envelope, struct builder *data,
 
 int dora__message_measure(struct contents *contents)
 {
-    if (!contents->array && contents->count > DORA_MAX_MESSAGE_BYTES / dora_type_size(contents->type))
+    if (!contents->array &&
+        contents->count > DORA_MAX_MESSAGE_BYTES / dora_type_size(contents->type))
         return dora__fail(DORA_E_TOO_LARGE,
                           "%zu values are more than 2 GiB, the most that a message holds; send "
                           "them in parts",
@@ -176,7 +179,8 @@ int dora__message_read(const void *bytes, uint64_t size, struct message *message
     struct reader *reader = &message->reader;
     struct struct_view root = dora__read_root(reader, bytes, size);
     struct struct_view header = dora__get_struct(reader, root, MESSAGE_METADATA);
-    struct list_view parameters = dora__get_list(reader, header, METADATA_PARAMETERS, ELEMENT_STRUCT);
+    struct list_view parameters =
+        dora__get_list(reader, header, METADATA_PARAMETERS, ELEMENT_STRUCT);
     message->stamp = read_stamp(reader, header);
     message->trace = read_trace(reader, header);
     message->data = read_pieces(reader, root);
@@ -185,7 +189,9 @@ int dora__message_read(const void *bytes, uint64_t size, struct message *message
         return dora__fail(DORA_E_CORRUPT, "the message is damaged, or is not one whole segment");
     unsigned version = (uint16_t)get_word(reader, header, METADATA_VERSION);
     if (version > MESSAGE_VERSION)
-        return dora__fail(DORA_E_CORRUPT, "the message has version %u, and this dora reads %d; "
-                          "upgrade it", version, MESSAGE_VERSION);
+        return dora__fail(DORA_E_CORRUPT,
+                          "the message has version %u, and this dora reads %d; "
+                          "upgrade it",
+                          version, MESSAGE_VERSION);
     return dora__parameters_read(reader, parameters, metadata);
 }

@@ -91,8 +91,10 @@ static int store_strings(struct parameter *parameter, size_t used, const struct 
 static int fill(struct parameter *parameter, struct span key, const struct value *value)
 {
     if (value->count > LARGEST_VALUE_COUNT)
-        return dora__fail(DORA_E_TOO_LARGE, "a metadata list of %zu values is too long; send it as "
-                          "the message's data", value->count);
+        return dora__fail(DORA_E_TOO_LARGE,
+                          "a metadata list of %zu values is too long; send it as "
+                          "the message's data",
+                          value->count);
     int rc = dora__reserve(&parameter->storage, &parameter->storage_bytes,
                            storage_needed(key, value), 1);
     if (rc < 0)
@@ -193,7 +195,8 @@ int dora_metadata_copy(dora_metadata *metadata, const dora_metadata *source)
         struct value value = {.type = parameter->type,
                               .integer = parameter->integer,
                               .count = parameter->count,
-                              .values = holds_strings(parameter->type) ? parameter : parameter->values,
+                              .values =
+                                  holds_strings(parameter->type) ? parameter : parameter->values,
                               .string_at = string_of_parameter};
         rc = dora__metadata_append(metadata, parameter->key, &value);
     }

@@ -6,7 +6,8 @@
 
 #include "message/capnp.h"
 
-/* Lives in one heap block, `storage`, which outlasts the parameter so that the next can reuse it. */
+/* Lives in one heap block, `storage`, which outlasts the parameter so that the next can reuse it.
+ */
 struct parameter {
     dora_value_type type;
     struct span key;
@@ -14,8 +15,8 @@ struct parameter {
         int64_t integer; /* also a bool or a timestamp */
         double real;
     };
-    size_t count;         /* of a list; 1 for a string */
-    const void *values;   /* int64_t, double, or terminated strings */
+    size_t count;          /* of a list; 1 for a string */
+    const void *values;    /* int64_t, double, or terminated strings */
     const size_t *lengths; /* of the strings, which may hold zero bytes */
     char *storage;
     size_t storage_bytes;
@@ -52,7 +53,8 @@ static inline bool holds_numbers(dora_value_type type)
 
 static inline struct span parameter_string(const struct parameter *parameter, size_t index)
 {
-    return (struct span){((const char *const *)parameter->values)[index], parameter->lengths[index]};
+    return (struct span){((const char *const *)parameter->values)[index],
+                         parameter->lengths[index]};
 }
 
 /* A `string_at` for an array of spans. */

@@ -101,8 +101,10 @@ static int make_room_for_copy(dora_event *event, uint64_t size, char **aligned)
     if (event->copy_capacity < size + CACHE_LINE_BYTES) {
         char *larger = malloc(size + CACHE_LINE_BYTES);
         if (!larger)
-            return dora__fail(DORA_E_NO_MEMORY, "no memory to copy a message of %s; free some of "
-                              "the events received earlier", dora__format_size(size).text);
+            return dora__fail(DORA_E_NO_MEMORY,
+                              "no memory to copy a message of %s; free some of "
+                              "the events received earlier",
+                              dora__format_size(size).text);
         free(event->copy);
         event->copy = larger;
         event->copy_capacity = size + CACHE_LINE_BYTES;
@@ -125,10 +127,10 @@ int dora__event_take(dora_event *event, struct inlet *inlet, const struct delive
 {
     char *bytes = NULL;
     char *copy = NULL;
-    int rc = delivery->offset % CACHE_LINE_BYTES
-                 ? dora__fail(DORA_E_CORRUPT, "it is not aligned")
-                 : dora__extents_locate(&inlet->writer->arena, delivery->offset, delivery->size,
-                                        &bytes);
+    int rc =
+        delivery->offset % CACHE_LINE_BYTES
+            ? dora__fail(DORA_E_CORRUPT, "it is not aligned")
+            : dora__extents_locate(&inlet->writer->arena, delivery->offset, delivery->size, &bytes);
     if (rc == DORA_OK && should_copy(event->node, inlet, delivery->size))
         rc = make_room_for_copy(event, delivery->size, &copy);
     if (rc < 0 && rc != DORA_E_CORRUPT)
@@ -226,8 +228,10 @@ int dora_event_bytes(const dora_event *event, const void **data, size_t *size)
     dora_array array;
     int rc = dora_event_array(event, data && size ? &array : NULL);
     if (rc == DORA_OK && array.type != DORA_UINT8)
-        rc = dora__fail(DORA_E_TYPE, "input \"%s\" holds numbers that are not bytes; use "
-                        "dora_event_array", event->id);
+        rc = dora__fail(DORA_E_TYPE,
+                        "input \"%s\" holds numbers that are not bytes; use "
+                        "dora_event_array",
+                        event->id);
     if (data)
         *data = rc == DORA_OK ? array.data : NULL;
     if (size)

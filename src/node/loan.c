@@ -59,7 +59,8 @@ static int send_contents(dora_node *node, const char *output, struct contents *c
 int dora_send(dora_node *node, const char *output, const void *data, size_t size,
               const dora_metadata *metadata)
 {
-    return send_contents(node, output, &(struct contents){.count = size, .metadata = metadata}, data);
+    return send_contents(node, output, &(struct contents){.count = size, .metadata = metadata},
+                         data);
 }
 
 int dora_send_array(dora_node *node, const char *output, const dora_array *array,
@@ -126,7 +127,8 @@ static int lend(dora_loan *loan, const dora_array *layout)
     if (rc < 0)
         return rc;
     if (contents->shape)
-        contents->shape = memcpy(loan->shape, contents->shape, contents->dimensions * sizeof(size_t));
+        contents->shape =
+            memcpy(loan->shape, contents->shape, contents->dimensions * sizeof(size_t));
     rc = dora__message_measure(contents);
     if (rc < 0)
         return rc;
@@ -172,7 +174,8 @@ size_t dora_loan_size(const dora_loan *loan)
 int dora_loan_truncate(dora_loan *loan, size_t count)
 {
     if (!loan || count > loan->contents.count)
-        return dora__fail(DORA_E_INVALID, "the loan is NULL, or holds fewer than %zu values", count);
+        return dora__fail(DORA_E_INVALID, "the loan is NULL, or holds fewer than %zu values",
+                          count);
     loan->contents.count = count;
     loan->contents.shape = NULL;
     return DORA_OK;

@@ -8,7 +8,7 @@
 /* The level that a text names, or LEVEL_INFO. */
 enum level dora__record_level(struct span name);
 /* `more_members` is NULL, or JSON that starts with a comma: ,"target":"x" */
-int dora__node_log(const dora_node *node, enum level level, struct span message,
-                   const char *more_members);
+int dora__log_record(const char *node_id, enum level level, struct span message,
+                     const char *more_members);
 
 #endif

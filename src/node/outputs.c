@@ -21,7 +21,8 @@ int dora__find_output(dora_node *node, const char *id, struct output **output)
     if (suggestion.best)
         return dora__fail(DORA_E_NOT_FOUND, "unknown output \"%s\"; did you mean \"%s\"?", id,
                           suggestion.best);
-    return dora__fail(DORA_E_NOT_FOUND, "unknown output \"%s\"; add it to the node's `outputs`", id);
+    return dora__fail(DORA_E_NOT_FOUND, "unknown output \"%s\"; add it to the node's `outputs`",
+                      id);
 }
 
 /* The warning is the text that dora__find_output left. */
@@ -44,7 +45,8 @@ static void warn_once_of_undeclared(dora_node *node, const char *id)
 
 int dora__find_output_leniently(dora_node *node, struct span id, struct output **output)
 {
-    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./-";
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./-";
     char text[LONGEST_OUTPUT_ID + 1];
     size_t length = MIN_OF(id.length, LONGEST_OUTPUT_ID);
     memcpy(text, id.bytes, length);
@@ -54,8 +56,10 @@ int dora__find_output_leniently(dora_node *node, struct span id, struct output *
     if (rc != DORA_E_NOT_FOUND)
         return rc;
     if (id.length == 0 || strspn(text, allowed) != id.length)
-        return dora__fail(DORA_E_INVALID, "\"%.200s\" is not an output id, which is made of letters, "
-                          "digits, and _ . / -", text);
+        return dora__fail(DORA_E_INVALID,
+                          "\"%.200s\" is not an output id, which is made of letters, "
+                          "digits, and _ . / -",
+                          text);
     dora__mutex_lock(&node->sender.doorbell.lock);
     warn_once_of_undeclared(node, text);
     dora__mutex_unlock(&node->sender.doorbell.lock);

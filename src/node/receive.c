@@ -58,7 +58,8 @@ static int update_pollable(dora_node *node, int rc)
         return rc;
     }
     (void)heed_link(node, dora__bell_wait(OS_NO_HANDLE, node->link, 0));
-    dora__doorbell_arm(&receiver->doorbell, &(struct awaited){.is_ready = has_event, .context = node});
+    dora__doorbell_arm(&receiver->doorbell,
+                       &(struct awaited){.is_ready = has_event, .context = node});
     int scheduled = dora__wait_set_schedule(&receiver->pollable, dora__next_tick_ns(node));
     return scheduled < 0 ? scheduled : rc;
 }
@@ -112,7 +113,8 @@ int dora_node_pollable(dora_node *node, dora_handle *handle)
     struct receiver *receiver = &node->receiver;
     dora__mutex_lock(&receiver->doorbell.lock);
     if (receiver->pollable.handle == OS_NO_HANDLE) {
-        rc = dora__wait_set_create(&receiver->pollable, receiver->doorbell.bell.listener, node->link);
+        rc = dora__wait_set_create(&receiver->pollable, receiver->doorbell.bell.listener,
+                                   node->link);
         dora__doorbell_hold_open(&receiver->doorbell);
     }
     *handle = receiver->pollable.handle;

@@ -83,7 +83,8 @@ static void serve_tick(dora_node *node, struct input *timer, dora_event *event)
     struct input_counters *counters = &node->page->inputs[event->input];
     int64_t now_ns = dora__monotonic_ns();
     int64_t due_ns = latest_tick_ns(timer, now_ns);
-    add_to_counter(&counters->skipped, (uint64_t)((due_ns - timer->next_tick_ns) / timer->period_ns));
+    add_to_counter(&counters->skipped,
+                   (uint64_t)((due_ns - timer->next_tick_ns) / timer->period_ns));
     add_to_counter(&counters->delivered, 1);
     dora__histogram_record(&counters->latency, now_ns - due_ns);
     timer->next_tick_ns = due_ns + MIN_OF(timer->period_ns, NO_DEADLINE - due_ns);
@@ -173,7 +174,8 @@ int dora__take_event(dora_node *node, dora_event **taken)
         /* Looked at after the inputs: a closing that a stop caused must not be seen without it. */
         bool stops = has_stop(node);
         if (receiver->turns_left == 0 && !stops)
-            return receiver->is_stopped ? dora__fail(DORA_E_ENDED, "the stream of events has ended") : DORA_E_TIMEOUT;
+            return receiver->is_stopped ? dora__fail(DORA_E_ENDED, "the stream of events has ended")
+                                        : DORA_E_TIMEOUT;
 
         dora_event *event = dora__event_new(node);
         if (!event)

@@ -111,20 +111,22 @@ static int wait_for_memory(struct sending *sending, int64_t deadline_ns)
         return DORA_E_NO_MEMORY;
     if (now_ns >= deadline_ns)
         return DORA_E_TIMEOUT;
-    return wait_for_space(sending, blocker, (struct awaited){.is_ready = never_ready,
-                          .deadline_ns = MIN_OF(deadline_ns, now_ns + BUDGET_RECHECK_NS)});
+    return wait_for_space(
+        sending, blocker,
+        (struct awaited){.is_ready = never_ready,
+                         .deadline_ns = MIN_OF(deadline_ns, now_ns + BUDGET_RECHECK_NS)});
 }
 
 static int explain_budget(const struct arena *arena, uint64_t size)
 {
-    return dora__fail(DORA_E_NO_MEMORY,
-                      "no room for a message of %s: %s of the node's %s of shared memory is in use; "
-                      "raise %s",
-                      dora__format_size(size).text, dora__format_size(arena->used_bytes).text,
-                      dora__format_size(MIN_OF(arena->budget_bytes, arena->extents.file_bytes)).text,
-                      arena->extents.file_bytes / 4 < arena->budget_bytes
-                          ? "the limit on file size (ulimit -f)"
-                          : "its `shared_memory_pool_size`");
+    return dora__fail(
+        DORA_E_NO_MEMORY,
+        "no room for a message of %s: %s of the node's %s of shared memory is in use; "
+        "raise %s",
+        dora__format_size(size).text, dora__format_size(arena->used_bytes).text,
+        dora__format_size(MIN_OF(arena->budget_bytes, arena->extents.file_bytes)).text,
+        arena->extents.file_bytes / 4 < arena->budget_bytes ? "the limit on file size (ulimit -f)"
+                                                            : "its `shared_memory_pool_size`");
 }
 
 static void count_as_dropped(struct output *output)
@@ -187,8 +189,9 @@ static bool can_go_on(void *context)
 static int queue_on_all_edges(struct sending *sending)
 {
     struct output *output = sending->output;
-    struct stamp stamp = {
-        .sequence = ++output->sequence, .sent_ns = dora__monotonic_ns(), .wall_ns = dora__wall_ns()};
+    struct stamp stamp = {.sequence = ++output->sequence,
+                          .sent_ns = dora__monotonic_ns(),
+                          .wall_ns = dora__wall_ns()};
     dora__message_stamp(sending->chunk->bytes, &stamp);
     struct parcel parcel = {sending->chunk, sending->message_bytes, stamp.sent_ns, sending->lane};
     int rc = DORA_OK;
@@ -223,8 +226,10 @@ static int publish_locked(struct sending *sending, int64_t deadline_ns)
             break;
         if (has_passed(deadline_ns))
             return DORA_E_TIMEOUT;
-        int rc = wait_for_space(sending, blocker, (struct awaited){.is_ready = can_go_on,
-                                .context = sending, .deadline_ns = deadline_ns});
+        int rc = wait_for_space(sending, blocker,
+                                (struct awaited){.is_ready = can_go_on,
+                                                 .context = sending,
+                                                 .deadline_ns = deadline_ns});
         if (rc < 0)
             return rc;
     }

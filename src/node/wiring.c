@@ -130,8 +130,8 @@ static int meet_peer(dora_node *node, struct control_message *message, bool is_w
                           .arena.file = OS_NO_HANDLE};
     *met = *peers = peer;
     void *page;
-    int rc = dora__shm_map(message->handles.items[EDGE_PEER_PAGE], 0, sizeof *peer->page, false,
-                           &page);
+    int rc =
+        dora__shm_map(message->handles.items[EDGE_PEER_PAGE], 0, sizeof *peer->page, false, &page);
     if (rc < 0)
         return rc;
     peer->page = page;

@@ -15,10 +15,13 @@ void dora__survive_failed_writes(void);
 
 /* Raises the limit on open handles as far as allowed. Returns the limit as it was. */
 uint64_t dora__raise_handle_limit(void);
+/* Gives a child that limit back, where the system allows it. */
+void dora__restore_handle_limit(int64_t pid, uint64_t limit);
 
 enum ending { END_POLITELY, END_AT_ONCE };
 
-/* Signals the group that `leader_pid` started. A group that has gone is no error. */
+/* Signal one process, or the group that it started. One that has gone is no error. */
+void dora__end_process(int64_t pid, enum ending ending);
 void dora__end_group(int64_t leader_pid, enum ending ending);
 /* Whether an exit is what END_POLITELY, or an interrupt, does to a program. */
 bool dora__is_polite_exit(int64_t exit_code, int signal_number);

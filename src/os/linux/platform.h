@@ -10,6 +10,7 @@ typedef pthread_cond_t os_condition;
 #define OS_NO_HANDLE (-1)
 
 #define OS_PATH_LIST_SEPARATOR ':'
+#define OS_DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 #define OS_VENV_PROGRAMS "bin"
 
 /* For posix/link.c. */

@@ -58,10 +58,22 @@ uint64_t dora__raise_handle_limit(void)
     return before;
 }
 
+static int signal_for(enum ending ending)
+{
+    return ending == END_POLITELY ? SIGTERM : SIGKILL;
+}
+
+/* To kill, 0 and -1 mean whole sets of processes. */
+void dora__end_process(int64_t pid, enum ending ending)
+{
+    if (pid > 1)
+        (void)kill((pid_t)pid, signal_for(ending));
+}
+
 void dora__end_group(int64_t leader_pid, enum ending ending)
 {
     if (leader_pid > 1)
-        (void)kill((pid_t)-leader_pid, ending == END_POLITELY ? SIGTERM : SIGKILL);
+        (void)kill((pid_t)-leader_pid, signal_for(ending));
 }
 
 bool dora__is_polite_exit(int64_t exit_code, int signal_number)

@@ -1,0 +1,130 @@
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Any, Dict
+
+from . import _native
+from ._convert import UTC
+from ._logging import capture_logging, print_record
+from ._sample import SampleHandler
+
+Event = Dict[str, Any]
+
+
+def _parse_json(text: str) -> dict[str, Any]:
+    import json
+
+    return dict(json.loads(text))
+
+
+class Node(_native.NodeBase):
+    """This program's place in the dataflow that started it.
+
+    Making one waits until every node of the dataflow has. Iterating gives its events, and
+    destroying it closes its outputs. Any thread may use it.
+
+    The dataflow says which node this is, so `node_id` and `daemon_port` have no effect.
+    """
+
+    def __init__(self, node_id: str | None = None, daemon_port: int | None = None) -> None:
+        self.__id = self._join(None)
+        capture_logging(self.__id)
+
+    def id(self) -> str:
+        """The node's id in the dataflow."""
+        return self.__id
+
+    async def recv_async(self, timeout: float | None = None) -> Event | None:
+        """`next`, for asyncio. Cancelling it loses no event."""
+        from ._async import receive
+
+        return await receive(self, timeout)
+
+    def try_recv(self) -> Event | None:
+        """The next event if one is waiting, and else None."""
+        return self._poll() or None
+
+    def drain(self) -> list[Event]:
+        """The events that are waiting now. Raises once the stream has ended."""
+        events = []
+        for _ in range(max(self._backlog(), 1)):
+            event = self._poll()
+            if event is None and not events:
+                raise RuntimeError("the stream of events has ended")
+            if not event:
+                break
+            events.append(event)
+        return events
+
+    def is_empty(self) -> bool:
+        """Whether no event is waiting."""
+        return self._backlog() == 0
+
+    def send_output_raw(
+        self, output_id: str, data_length: int, metadata: dict[str, Any] | None = None
+    ) -> SampleHandler:
+        """Borrow `data_length` bytes of shared memory, to fill and send with no copy."""
+        return SampleHandler(self._loan(output_id, data_length, metadata))
+
+    def send_service_request(
+        self, output_id: str, data: object, metadata: dict[str, Any] | None = None
+    ) -> str:
+        """Send with a new `request_id` in the metadata, and return that id."""
+        request_id = _native.new_uuid()
+        given = {} if metadata is None else metadata
+        self.send_output(output_id, data, {**given, "request_id": request_id})
+        return request_id
+
+    def send_service_response(self, output_id: str, data: object, metadata: dict[str, Any]) -> None:
+        """Send a reply. Pass on the request's metadata, which holds its `request_id`."""
+        self.send_output(output_id, data, metadata)
+        if not metadata or "request_id" not in metadata:
+            self.log_warn(
+                f'a response on "{output_id}" has no request_id, so no client can match it; '
+                "pass the request's metadata"
+            )
+
+    def dataflow_descriptor(self) -> dict[str, Any]:
+        """The whole dataflow file."""
+        return _parse_json(self._dataflow_json())
+
+    def node_config(self) -> dict[str, Any]:
+        """This node's inputs and outputs."""
+        return _parse_json(self._config_json())
+
+    def restart_count(self) -> int:
+        """How often this node has been restarted. This version restarts no node."""
+        return 0
+
+    def is_restart(self) -> bool:
+        """Whether an earlier process of this node has run."""
+        return self.restart_count() > 0
+
+    def timestamp(self) -> datetime:
+        """The time now, on the clock that stamps messages."""
+        return datetime.now(UTC)
+
+    def log(
+        self,
+        level: str,
+        message: str,
+        target: str | None = None,
+        fields: dict[str, str] | None = None,
+    ) -> None:
+        """Log at "error", "warn", "info", "debug" or "trace". Any other level is "info"."""
+        print_record(self.__id, level, message, target, fields)
+
+    def log_error(self, message: str) -> None:
+        self.log("error", message)
+
+    def log_warn(self, message: str) -> None:
+        self.log("warn", message)
+
+    def log_info(self, message: str) -> None:
+        self.log("info", message)
+
+    def log_debug(self, message: str) -> None:
+        self.log("debug", message)
+
+    def log_trace(self, message: str) -> None:
+        self.log("trace", message)

@@ -1,0 +1,6 @@
+"""The name under which dora-rs also offers its native part."""
+
+from ._node import Node
+from ._run import run
+
+__all__ = ["Node", "run"]

@@ -1,0 +1,111 @@
+#include "arrow.h"
+
+#include "node/event.h"
+
+enum { ONE_LETTER_FORMATS = 128 };
+
+static struct {
+    PyObject *array_type;
+    PyObject *buffer_type;
+    PyObject *import_from_c;
+    PyObject *tick;
+    /* Importing with a known type is much cheaper than with a schema. */
+    PyObject *types[ONE_LETTER_FORMATS];
+} pyarrow;
+
+int arrow_load(void)
+{
+    if (pyarrow.array_type)
+        return 0;
+    /* The tuple is never released, so its items last. */
+    PyObject *parts = PyObject_CallMethod(shared.convert, "arrow_parts", NULL);
+    return parts && PyArg_ParseTuple(parts, "OOOO", &pyarrow.array_type, &pyarrow.buffer_type,
+                                     &pyarrow.import_from_c, &pyarrow.tick)
+               ? 0
+               : -1;
+}
+
+int arrow_kind_of(PyObject *object)
+{
+    if (!pyarrow.array_type && !PyDict_GetItem(PyImport_GetModuleDict(), shared.strings.pyarrow))
+        return NOT_ARROW;
+    if (arrow_load() < 0)
+        return -1;
+    if (PyType_IsSubtype(Py_TYPE(object), (PyTypeObject *)pyarrow.array_type))
+        return ARROW_ARRAY;
+    return PyType_IsSubtype(Py_TYPE(object), (PyTypeObject *)pyarrow.buffer_type) ? ARROW_BUFFER
+                                                                                  : NOT_ARROW;
+}
+
+int arrow_export(PyObject *value, struct ArrowArray *array, struct ArrowSchema *schema)
+{
+    PyObject *array_address = PyLong_FromVoidPtr(array);
+    PyObject *schema_address = PyLong_FromVoidPtr(schema);
+    PyObject *result = array_address && schema_address
+                           ? PyObject_CallMethodObjArgs(value, shared.strings._export_to_c,
+                                                        array_address, schema_address, NULL)
+                           : NULL;
+    Py_XDECREF(array_address);
+    Py_XDECREF(schema_address);
+    Py_XDECREF(result);
+    return result ? 0 : -1;
+}
+
+/* `type` is NULL if the schema has to be imported too. */
+static PyObject *import_array(const dora_event *event, PyObject *type)
+{
+    struct ArrowArray array;
+    struct ArrowSchema schema = {0};
+    if (dora__event_export(event, &array, type ? NULL : &schema) < 0)
+        return raise_last_error();
+    PyObject *array_address = PyLong_FromVoidPtr(&array);
+    PyObject *schema_address = type ? NULL : PyLong_FromVoidPtr(&schema);
+    PyObject *value = array_address && (type || schema_address)
+                          ? PyObject_CallFunctionObjArgs(pyarrow.import_from_c, array_address,
+                                                         type ? type : schema_address, NULL)
+                          : NULL;
+    Py_XDECREF(array_address);
+    Py_XDECREF(schema_address);
+    if (array.release)
+        array.release(&array);
+    if (schema.release)
+        schema.release(&schema);
+    return value;
+}
+
+static int remember_shape(const dora_event *event, PyObject *value)
+{
+    dora_array array;
+    int rc = dora__message_shape(&event->message, &array);
+    if (rc == DORA_E_NOT_FOUND)
+        return 0;
+    PyObject *shape = rc < 0 ? raise_last_error() : PyTuple_New((Py_ssize_t)array.dimensions);
+    for (size_t i = 0; shape && i < array.dimensions; i++) {
+        PyObject *size = PyLong_FromSize_t(array.shape[i]);
+        if (!size || PyTuple_SetItem(shape, (Py_ssize_t)i, size) < 0)
+            Py_CLEAR(shape);
+    }
+    PyObject *result =
+        shape ? PyObject_CallMethod(shared.convert, "remember_shape", "OO", value, shape) : NULL;
+    Py_XDECREF(shape);
+    Py_XDECREF(result);
+    return result ? 0 : -1;
+}
+
+PyObject *arrow_value_of(const dora_event *event)
+{
+    if (arrow_load() < 0)
+        return NULL;
+    if (event->is_tick) {
+        Py_INCREF(pyarrow.tick);
+        return pyarrow.tick;
+    }
+    unsigned format = (unsigned char)dora__message_simple_format(&event->message);
+    PyObject **type = format > 0 && format < ONE_LETTER_FORMATS ? &pyarrow.types[format] : NULL;
+    PyObject *value = import_array(event, type ? *type : NULL);
+    if (value && type && !*type)
+        *type = PyObject_GetAttr(value, shared.strings.type);
+    if (value && ((type && !*type) || remember_shape(event, value) < 0))
+        Py_CLEAR(value);
+    return value;
+}

@@ -1,0 +1,245 @@
+#include "metadata.h"
+
+#include "base/units.h"
+
+static int append(dora_metadata *metadata, struct span key, const struct value *value)
+{
+    if (dora__metadata_append(metadata, key, value) == DORA_OK)
+        return 0;
+    raise_last_error();
+    return -1;
+}
+
+static int append_integer(dora_metadata *metadata, struct span key, dora_value_type type,
+                          PyObject *object)
+{
+    struct value value = {.type = type, .integer = PyLong_AsLongLong(object)};
+    return value.integer == -1 && PyErr_Occurred() ? -1 : append(metadata, key, &value);
+}
+
+static int append_string(dora_metadata *metadata, struct span key, PyObject *object)
+{
+    PyObject *owner;
+    struct span text;
+    if (utf8_of(object, &owner, &text) < 0)
+        return -1;
+    struct value value = {DORA_VALUE_STRING, .count = 1, .values = &text,
+                          .string_at = dora__span_at};
+    int result = append(metadata, key, &value);
+    Py_DECREF(owner);
+    return result;
+}
+
+static int read_item(dora_value_type type, PyObject *item, void *values, PyObject *owners,
+                     size_t index)
+{
+    if (type == DORA_VALUE_STRINGS) {
+        PyObject *owner;
+        if (utf8_of(item, &owner, (struct span *)values + index) < 0)
+            return -1;
+        return PyTuple_SetItem(owners, (Py_ssize_t)index, owner);
+    }
+    if (type == DORA_VALUE_FLOATS) {
+        ((double *)values)[index] = PyFloat_AsDouble(item);
+    } else {
+        /* Before Python 3.10, converting directly would cut a float short. */
+        PyObject *integer = PyNumber_Index(item);
+        ((int64_t *)values)[index] = integer ? PyLong_AsLongLong(integer) : -1;
+        Py_XDECREF(integer);
+    }
+    return PyErr_Occurred() ? -1 : 0;
+}
+
+static int append_items(dora_metadata *metadata, struct span key, dora_value_type type,
+                        PyObject *items)
+{
+    size_t count = (size_t)PyTuple_Size(items);
+    bool are_strings = type == DORA_VALUE_STRINGS;
+    PyObject *owners = PyTuple_New(are_strings ? (Py_ssize_t)count : 0);
+    void *values = dora__allocate(count, are_strings ? sizeof(struct span) : sizeof(int64_t));
+    if (!values)
+        PyErr_NoMemory();
+    int result = owners && values ? 0 : -1;
+    for (size_t i = 0; result == 0 && i < count; i++)
+        result = read_item(type, PyTuple_GetItem(items, (Py_ssize_t)i), values, owners, i);
+    if (result == 0)
+        result = append(
+            metadata, key,
+            &(struct value){type, .count = count, .values = values, .string_at = dora__span_at});
+    free(values);
+    Py_XDECREF(owners);
+    return result;
+}
+
+/* The first item decides. */
+static dora_value_type list_type(PyObject *items)
+{
+    PyObject *first = PyTuple_Size(items) > 0 ? PyTuple_GetItem(items, 0) : NULL;
+    if (!first || PyLong_CheckExact(first))
+        return DORA_VALUE_INTS;
+    if (PyFloat_CheckExact(first))
+        return DORA_VALUE_FLOATS;
+    return PyUnicode_CheckExact(first) ? DORA_VALUE_STRINGS : DORA_VALUE_NONE;
+}
+
+struct entry {
+    const dora_node *node;
+    PyObject *key_object;
+    struct span key;
+    PyObject *object;
+};
+
+static int append_as_text(dora_metadata *metadata, const struct entry *entry)
+{
+    PyObject *text = PyObject_CallMethod(shared.convert, "metadata_as_text", "sOO", entry->node->id,
+                                         entry->key_object, entry->object);
+    int result = text ? append_string(metadata, entry->key, text) : -1;
+    Py_XDECREF(text);
+    return result;
+}
+
+static int append_list(dora_metadata *metadata, const struct entry *entry)
+{
+    PyObject *items = PySequence_Tuple(entry->object);
+    if (!items)
+        return -1;
+    dora_value_type type = list_type(items);
+    int result = type == DORA_VALUE_NONE ? append_as_text(metadata, entry)
+                                         : append_items(metadata, entry->key, type, items);
+    Py_DECREF(items);
+    return result;
+}
+
+static int append_time(dora_metadata *metadata, const struct entry *entry)
+{
+    PyObject *unix_ns = PyObject_CallMethod(shared.convert, "to_unix_ns", "(O)", entry->object);
+    int result = unix_ns ? append_integer(metadata, entry->key, DORA_VALUE_TIMESTAMP, unix_ns) : -1;
+    Py_XDECREF(unix_ns);
+    return result;
+}
+
+static int append_entry(dora_metadata *metadata, const struct entry *entry)
+{
+    PyObject *object = entry->object;
+    if (PyLong_Check(object))
+        return append_integer(metadata, entry->key,
+                              PyBool_Check(object) ? DORA_VALUE_BOOL : DORA_VALUE_INT, object);
+    if (PyUnicode_Check(object))
+        return append_string(metadata, entry->key, object);
+    if (PyFloat_Check(object))
+        return append(metadata, entry->key,
+                      &(struct value){.type = DORA_VALUE_FLOAT, .real = PyFloat_AsDouble(object)});
+    if (PyList_Check(object) || PyTuple_Check(object))
+        return append_list(metadata, entry);
+    if (PyType_IsSubtype(Py_TYPE(object), (PyTypeObject *)shared.datetime_type))
+        return append_time(metadata, entry);
+    return append_as_text(metadata, entry);
+}
+
+static int convert_entry(dora_metadata *metadata, struct entry *entry)
+{
+    if (!PyUnicode_Check(entry->key_object)) {
+        PyErr_Format(PyExc_RuntimeError, "a metadata key must be a str, not %R", entry->key_object);
+        return -1;
+    }
+    PyObject *owner;
+    if (utf8_of(entry->key_object, &owner, &entry->key) < 0)
+        return -1;
+    /* Converting may run code that changes the dict. */
+    Py_INCREF(entry->key_object);
+    Py_INCREF(entry->object);
+    int result = append_entry(metadata, entry);
+    Py_DECREF(entry->object);
+    Py_DECREF(entry->key_object);
+    Py_DECREF(owner);
+    return result;
+}
+
+int metadata_from_python(const dora_node *node, PyObject *dict, dora_metadata *metadata)
+{
+    metadata->count = 0;
+    if (!dict || dict == Py_None)
+        return 0;
+    if (!PyDict_Check(dict)) {
+        PyErr_Format(PyExc_TypeError, "metadata must be a dict, not %R", Py_TYPE(dict));
+        return -1;
+    }
+    struct entry entry = {.node = node};
+    for (Py_ssize_t at = 0; PyDict_Next(dict, &at, &entry.key_object, &entry.object);)
+        if (convert_entry(metadata, &entry) < 0)
+            return -1;
+    return 0;
+}
+
+static PyObject *string_from(struct span text)
+{
+    return PyUnicode_FromStringAndSize(text.bytes, (Py_ssize_t)text.length);
+}
+
+static PyObject *item_to_python(const struct parameter *parameter, size_t index)
+{
+    if (holds_strings(parameter->type))
+        return string_from(parameter_string(parameter, index));
+    if (parameter->type == DORA_VALUE_INTS)
+        return PyLong_FromLongLong(((const int64_t *)parameter->values)[index]);
+    return PyFloat_FromDouble(((const double *)parameter->values)[index]);
+}
+
+static PyObject *list_to_python(const struct parameter *parameter)
+{
+    PyObject *list = PyList_New((Py_ssize_t)parameter->count);
+    for (size_t i = 0; list && i < parameter->count; i++) {
+        PyObject *item = item_to_python(parameter, i);
+        if (!item || PyList_SetItem(list, (Py_ssize_t)i, item) < 0)
+            Py_CLEAR(list);
+    }
+    return list;
+}
+
+static PyObject *time_to_python(int64_t unix_ns)
+{
+    /* Until the year 2106, a double keeps every microsecond, and this way is the quickest. */
+    if (unix_ns < 0 || unix_ns / NS_PER_S > UINT32_MAX)
+        return PyObject_CallMethod(shared.convert, "from_unix_ns", "L", (long long)unix_ns);
+    int64_t unix_us = unix_ns / NS_PER_US;
+    PyObject *seconds = PyFloat_FromDouble((double)unix_us / 1e6);
+    PyObject *time =
+        seconds ? PyObject_CallFunctionObjArgs(shared.from_timestamp, seconds, shared.utc, NULL)
+                : NULL;
+    Py_XDECREF(seconds);
+    return time;
+}
+
+static PyObject *value_to_python(const struct parameter *parameter)
+{
+    switch (parameter->type) {
+    case DORA_VALUE_BOOL:
+        return PyBool_FromLong(parameter->integer != 0);
+    case DORA_VALUE_INT:
+        return PyLong_FromLongLong(parameter->integer);
+    case DORA_VALUE_FLOAT:
+        return PyFloat_FromDouble(parameter->real);
+    case DORA_VALUE_STRING:
+        return item_to_python(parameter, 0);
+    case DORA_VALUE_TIMESTAMP:
+        return time_to_python(parameter->integer);
+    default:
+        return list_to_python(parameter);
+    }
+}
+
+PyObject *metadata_to_python(const dora_event *event)
+{
+    const dora_metadata *metadata = dora_event_metadata(event);
+    PyObject *dict = PyDict_New();
+    if (dict && !dora__metadata_find(metadata, "timestamp") &&
+        put_new(dict, shared.strings.timestamp, time_to_python(dora_event_timestamp_ns(event))) < 0)
+        Py_CLEAR(dict);
+    for (size_t i = 0; dict && i < metadata->count; i++) {
+        PyObject *key = string_from(metadata->parameters[i].key);
+        if (!key || put_new(dict, key, value_to_python(&metadata->parameters[i])) < 0)
+            Py_CLEAR(dict);
+        Py_XDECREF(key);
+    }
+    return dict;
+}

@@ -1,0 +1,203 @@
+/* The module, and the type that dora.Node derives from. */
+#include "arrow.h"
+#include "loan.h"
+#include "node/log.h"
+#include "node/receive.h"
+#include "node/uuid.h"
+#include "os/clock.h"
+#include "receive.h"
+#include "send.h"
+
+struct shared shared;
+
+static int list_ports(struct node_object *self)
+{
+    const dora_node *node = self->node;
+    self->input_ids = PyTuple_New((Py_ssize_t)node->receiver.input_count);
+    PyObject *indices = self->input_ids ? PyDict_New() : NULL;
+    for (size_t i = 0; indices && i < node->receiver.input_count; i++) {
+        PyObject *id = PyUnicode_InternFromString(dora_node_input(node, i));
+        if (!id || PyTuple_SetItem(self->input_ids, (Py_ssize_t)i, id) < 0)
+            Py_CLEAR(indices);
+    }
+    for (size_t i = 0; indices && i < node->sender.output_count; i++) {
+        PyObject *id = PyUnicode_InternFromString(dora_node_output(node, i));
+        if (!id || put_new(indices, id, PyLong_FromSize_t(i)) < 0)
+            Py_CLEAR(indices);
+        Py_XDECREF(id);
+    }
+    self->output_indices = indices;
+    return indices ? 0 : -1;
+}
+
+static int start_step(void *node, int64_t deadline_ns)
+{
+    return dora__node_start(node, deadline_ns);
+}
+
+static PyObject *node_join(struct node_object *self, PyObject *arguments)
+{
+    struct node_options options = {.editable_data = true};
+    if (!PyArg_ParseTuple(arguments, "z", &options.endpoint))
+        return NULL;
+    if (self->node)
+        return PyErr_Format(PyExc_RuntimeError, "the node has joined its dataflow already");
+    dora_node *node;
+    PyThreadState *thread = PyEval_SaveThread();
+    int rc = dora__node_connect(&options, &node);
+    PyEval_RestoreThread(thread);
+    if (rc < 0)
+        return raise_last_error();
+    self->node = node;
+    /* Importing takes long, and after the barrier the first messages would wait for it. */
+    if (node->receiver.input_count > 0 && arrow_load() < 0)
+        return NULL;
+    rc = wait_for(start_step, node, NO_DEADLINE);
+    if (rc < 0)
+        return rc == DORA_E_INTERRUPTED ? NULL : raise_last_error();
+    return list_ports(self) < 0 ? NULL : decode_text(node->id);
+}
+
+static PyObject *node_backlog(struct node_object *self, PyObject *unused)
+{
+    (void)unused;
+    return require_node(self) < 0 ? NULL
+                                  : PyLong_FromUnsignedLongLong(dora__node_backlog(self->node));
+}
+
+static PyObject *node_fileno(struct node_object *self, PyObject *unused)
+{
+    (void)unused;
+    dora_handle handle;
+    if (require_node(self) < 0)
+        return NULL;
+    return dora_node_pollable(self->node, &handle) < 0 ? raise_last_error()
+                                                       : PyLong_FromSsize_t(handle);
+}
+
+static PyObject *node_dataflow_id(struct node_object *self, PyObject *unused)
+{
+    (void)unused;
+    return decode_text(dora_node_dataflow_id(self->node));
+}
+
+static PyObject *node_config_json(struct node_object *self, PyObject *unused)
+{
+    (void)unused;
+    return decode_text(dora_node_config_json(self->node));
+}
+
+static PyObject *node_dataflow_json(struct node_object *self, PyObject *unused)
+{
+    (void)unused;
+    return decode_text(dora_node_dataflow_json(self->node));
+}
+
+static void node_dealloc(struct node_object *self)
+{
+    dora_node_close(self->node);
+    dora__metadata_destroy(&self->spare_metadata);
+    Py_XDECREF(self->input_ids);
+    Py_XDECREF(self->output_indices);
+    free_instance((PyObject *)self);
+}
+
+static PyMethodDef node_methods[] = {
+    {"next", AS_METHOD(node_next), METH_VARARGS | METH_KEYWORDS,
+     "next($self, /, timeout=None)\n--\n\n"
+     "Wait for the next event. Gives None once the stream has ended, and an ERROR event if\n"
+     "`timeout` seconds pass first."},
+    {"send_output", AS_METHOD(node_send_output), METH_VARARGS | METH_KEYWORDS,
+     "send_output($self, /, output_id, data, metadata=None)\n--\n\n"
+     "Send a pyarrow array, a numpy array, any buffer, or a dict of arrays. Waits while the queue\n"
+     "of a `lossless` or `backpressure` reader is full."},
+    {"dataflow_id", AS_METHOD(node_dataflow_id), METH_NOARGS,
+     "dataflow_id($self, /)\n--\n\nThe UUID of this run."},
+    {"fileno", AS_METHOD(node_fileno), METH_NOARGS,
+     "fileno($self, /)\n--\n\nFor select(): readable when try_recv() may have an event."},
+    {"_join", AS_METHOD(node_join), METH_VARARGS, NULL},
+    {"_poll", AS_METHOD(node_poll), METH_NOARGS, NULL},
+    {"_backlog", AS_METHOD(node_backlog), METH_NOARGS, NULL},
+    {"_loan", AS_METHOD(node_loan), METH_VARARGS, NULL},
+    {"_config_json", AS_METHOD(node_config_json), METH_NOARGS, NULL},
+    {"_dataflow_json", AS_METHOD(node_dataflow_json), METH_NOARGS, NULL},
+    {0},
+};
+
+static PyObject *make_node_type(void)
+{
+    PyType_Slot slots[] = {
+        {Py_tp_new, (void *)PyType_GenericNew},  {Py_tp_dealloc, (void *)node_dealloc},
+        {Py_tp_iter, (void *)PyObject_SelfIter}, {Py_tp_iternext, (void *)node_iterate},
+        {Py_tp_methods, node_methods},           {0}};
+    PyType_Spec spec = {"dora._native.NodeBase", sizeof(struct node_object), 0,
+                        Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
+    return PyType_FromSpec(&spec);
+}
+
+static PyObject *print_record(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    const char *node_id;
+    const char *level;
+    const char *message;
+    Py_ssize_t length;
+    const char *more_members;
+    if (!PyArg_ParseTuple(arguments, "ssy#s", &node_id, &level, &message, &length, &more_members))
+        return NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    int rc = dora__log_record(node_id, dora__record_level((struct span){level, strlen(level)}),
+                              (struct span){message, (size_t)length}, more_members);
+    PyEval_RestoreThread(thread);
+    if (rc < 0)
+        return raise_last_error();
+    Py_RETURN_NONE;
+}
+
+static PyObject *new_uuid(PyObject *module, PyObject *unused)
+{
+    (void)module;
+    (void)unused;
+    struct label uuid;
+    return dora__new_uuid(&uuid) < 0 ? raise_last_error() : decode_text(uuid.text);
+}
+
+static bool keep(PyObject **place, PyObject *object)
+{
+    *place = object;
+    return object;
+}
+
+static bool fill_shared(void)
+{
+    shared.is_python_37 = strncmp(Py_GetVersion(), "3.7.", 4) == 0;
+#define INTERN(name) keep(&shared.strings.name, PyUnicode_InternFromString(#name)) &&
+    return INTERNED_STRINGS(INTERN) keep(&shared.convert, PyImport_ImportModule("dora._convert")) &&
+           keep(&shared.shapes, PyObject_GetAttrString(shared.convert, "shapes")) &&
+           keep(&shared.utc, PyObject_GetAttrString(shared.convert, "UTC")) &&
+           keep(&shared.datetime_type, PyObject_GetAttrString(shared.convert, "datetime")) &&
+           keep(&shared.from_timestamp,
+                PyObject_GetAttrString(shared.datetime_type, "fromtimestamp")) &&
+           keep(&shared.loan_type, loan_make_type());
+#undef INTERN
+}
+
+PyMODINIT_FUNC PyInit__native(void);
+
+/* Python 3.7 and 3.8 do not mark this function as visible themselves. */
+DORA_API PyMODINIT_FUNC PyInit__native(void)
+{
+    static PyMethodDef functions[] = {{"print_record", print_record, METH_VARARGS, NULL},
+                                      {"new_uuid", new_uuid, METH_NOARGS, NULL},
+                                      {0}};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "dora._native", .m_size = -1,
+                                     .m_methods = functions};
+    PyObject *node_type = fill_shared() ? make_node_type() : NULL;
+    PyObject *module = node_type ? PyModule_Create(&definition) : NULL;
+    if (module && (PyObject_SetAttrString(module, "NodeBase", node_type) < 0 ||
+                   PyObject_SetAttrString(module, "SampleBuffer", shared.loan_type) < 0 ||
+                   PyModule_AddStringConstant(module, "VERSION", dora_version()) < 0))
+        Py_CLEAR(module);
+    Py_XDECREF(node_type);
+    return module;
+}

@@ -1,0 +1,78 @@
+#include "native.h"
+
+#include "base/units.h"
+#include "os/clock.h"
+
+/* A signal ends a wait at once, unless it comes just before it or goes to another thread. */
+#define SIGNAL_CHECK_NS (250 * NS_PER_MS)
+
+PyObject *decode_text(const char *text)
+{
+    return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace");
+}
+
+PyObject *raise_last_error(void)
+{
+    PyObject *text = decode_text(dora_last_error());
+    if (text)
+        PyErr_SetObject(PyExc_RuntimeError, text);
+    Py_XDECREF(text);
+    return NULL;
+}
+
+int require_node(const struct node_object *self)
+{
+    if (!self->output_indices) {
+        PyErr_SetString(PyExc_RuntimeError, "the node is not connected; call Node.__init__ first");
+        return -1;
+    }
+    if (check_node(self->node) == DORA_OK)
+        return 0;
+    raise_last_error();
+    return -1;
+}
+
+int wait_for(int (*step)(void *context, int64_t deadline_ns), void *context, int64_t deadline_ns)
+{
+    int rc = step(context, 0);
+    while ((rc == DORA_E_TIMEOUT && !has_passed(deadline_ns)) || rc == DORA_E_INTERRUPTED) {
+        if (PyErr_CheckSignals() < 0)
+            return DORA_E_INTERRUPTED;
+        PyThreadState *thread = PyEval_SaveThread();
+        int64_t check_ns = deadline_after(SIGNAL_CHECK_NS);
+        rc = step(context, MIN_OF(deadline_ns, check_ns));
+        PyEval_RestoreThread(thread);
+    }
+    return rc;
+}
+
+int utf8_of(PyObject *text, PyObject **owner, struct span *utf8)
+{
+    if (!PyUnicode_Check(text)) {
+        PyErr_Format(PyExc_TypeError, "expected a str, not %R", text);
+        return -1;
+    }
+    *owner = PyUnicode_AsUTF8String(text);
+    if (!*owner)
+        return -1;
+    *utf8 = (struct span){PyBytes_AsString(*owner), (size_t)PyBytes_Size(*owner)};
+    return 0;
+}
+
+int put_new(PyObject *dict, PyObject *key, PyObject *value)
+{
+    int result = value ? PyDict_SetItem(dict, key, value) : -1;
+    Py_XDECREF(value);
+    return result;
+}
+
+void free_instance(PyObject *object)
+{
+    PyTypeObject *type = Py_TYPE(object);
+    freefunc free_memory = (freefunc)PyType_GetSlot(type, Py_tp_free);
+    free_memory(object);
+    /* An instance holds a reference to its heap type. Python 3.7 drops that itself for a subclass,
+     * and there a type that stays for ever is the lesser evil. */
+    if (!shared.is_python_37)
+        Py_DECREF((PyObject *)type);
+}

@@ -1,0 +1,190 @@
+#include "cli/console.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include <uv.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "cli/summary.h"
+#include "control/request.h"
+
+#define PLAIN "\x1b[0m"
+#define FAINT "\x1b[2m"
+
+static const struct {
+    const char *label;
+    const char *colour;
+} levels[] = {
+    [LEVEL_ERROR] = {"ERROR", "\x1b[31m"}, [LEVEL_WARN] = {"WARN", "\x1b[33m"},
+    [LEVEL_INFO] = {"INFO", "\x1b[32m"},   [LEVEL_DEBUG] = {"DEBUG", "\x1b[34m"},
+    [LEVEL_TRACE] = {"TRACE", FAINT},      [LEVEL_STDOUT] = {"stdout", FAINT},
+};
+
+static int read_level(const struct command *command, const char *text, size_t length,
+                      enum level *level)
+{
+    if (dora__parse_level(text, length, level))
+        return EXIT_SUCCESS;
+    return report_usage(command,
+                        "\"%.*s\" is no log level; use error, warn, info, debug, trace or stdout",
+                        (int)length, text);
+}
+
+static int read_filter(struct console *console, const struct command *command, const char *filter)
+{
+    for (; *(filter += strspn(filter, ", ")); filter += strcspn(filter, ", ")) {
+        size_t name_length = strcspn(filter, "=, ");
+        if (name_length == 0 || filter[name_length] != '=')
+            return report_usage(command, "a log filter looks like camera=debug,planner=warn");
+        const char *value = filter + name_length + 1;
+        enum level level;
+        int status = read_level(command, value, strcspn(value, ", "), &level);
+        if (status != EXIT_SUCCESS)
+            return status;
+        if (json_object_setn_new_nocheck(console->node_thresholds, filter, name_length,
+                                         json_integer(level)) < 0)
+            return report_error("out of memory");
+    }
+    return EXIT_SUCCESS;
+}
+
+static int read_format(struct console *console, const struct command *command, const char *name)
+{
+    static const char *const names[] = {"pretty", "compact", "json"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (dora__is_word(name, strlen(name), names[i])) {
+            console->format = (enum log_format)i;
+            return EXIT_SUCCESS;
+        }
+    }
+    return report_usage(command, "\"%s\" is no log format; use pretty, compact or json", name);
+}
+
+static bool is_set(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value;
+}
+
+int console_configure(struct console *console, const struct invocation *invocation)
+{
+    const char *level = flag_value(invocation, "log-level");
+    const char *filter = flag_value(invocation, "log-filter");
+    const char *format = flag_value(invocation, "log-format");
+    console->threshold = LEVEL_STDOUT;
+    console->hides_nodes = is_set("DORA_QUIET");
+    console->has_colour = uv_guess_handle(1) == UV_TTY && !is_set("NO_COLOR");
+    console->node_thresholds = json_object();
+    int status = console->node_thresholds ? EXIT_SUCCESS : report_error("out of memory");
+    if (status == EXIT_SUCCESS && level)
+        status = read_level(invocation->command, level, strlen(level), &console->threshold);
+    if (status == EXIT_SUCCESS && filter)
+        status = read_filter(console, invocation->command, filter);
+    if (status == EXIT_SUCCESS && format)
+        status = read_format(console, invocation->command, format);
+    return status;
+}
+
+static int64_t time_of(const json_t *record)
+{
+    return json_integer_value(json_object_get(record, "time_ns"));
+}
+
+static void format_json(struct console *console, const json_t *record, enum level level)
+{
+    struct text *line = &console->line;
+    const json_t *message = json_object_get(record, "message");
+    char *fields = json_dumps(json_object_get(record, "fields"), JSON_COMPACT | JSON_ENCODE_ANY);
+    dora__text_format(
+        line, "{\"build_id\":null,\"dataflow_id\":\"%s\",\"node_id\":", console->dataflow_id);
+    dora__text_json_string(line, json_text(record, "node"));
+    dora__text_format(line,
+                      ",\"daemon_id\":null,\"level\":\"%s\",\"target\":", levels[level].label);
+    dora__text_json_string(line, json_text(record, "target"));
+    dora__text_add(line, ",\"module_path\":null,\"file\":null,\"line\":null,\"message\":");
+    dora__text_json(line, json_string_value(message), json_string_length(message));
+    dora__text_format(line, ",\"timestamp\":\"%s\",\"fields\":%s}",
+                      dora__format_date(time_of(record), 9).text, fields ? fields : "null");
+    free(fields);
+}
+
+static void add_local_time(struct console *console, int64_t unix_ns)
+{
+    time_t second = (time_t)(unix_ns / NS_PER_S);
+    if (second != console->clock_second) {
+        const struct tm *local = localtime(&second);
+        if (!local || !strftime(console->clock, sizeof console->clock, "%H:%M:%S ", local))
+            console->clock[0] = '\0';
+        console->clock_second = second;
+    }
+    dora__text_add(&console->line, console->clock);
+}
+
+static void format_text(struct console *console, const json_t *record, enum level level)
+{
+    struct text *line = &console->line;
+    const json_t *message = json_object_get(record, "message");
+    const char *node = json_text(record, "node");
+    const char *target = json_text(record, "target");
+    add_local_time(console, time_of(record));
+    if (console->format == FORMAT_COMPACT)
+        dora__text_format(line, "%s %s: ", level == LEVEL_STDOUT ? "STDOUT" : levels[level].label,
+                          node ? node : "dora");
+    else
+        dora__text_format(line, "%s%-6s%s %s: %s%s",
+                          console->has_colour ? levels[level].colour : "", levels[level].label,
+                          console->has_colour ? PLAIN : "", node ? node : "[dora]",
+                          target ? target : "", target ? " " : "");
+    dora__text_append(line, json_string_value(message), json_string_length(message));
+}
+
+static bool is_shown(const struct console *console, const char *node, enum level level)
+{
+    const json_t *own = node ? json_object_get(console->node_thresholds, node) : NULL;
+    return !(node && console->hides_nodes) &&
+           level <= (own ? (enum level)json_integer_value(own) : console->threshold);
+}
+
+static void show_record(struct console *console, const json_t *record)
+{
+    const char *name = json_text(record, "level");
+    enum level level;
+    if (!name || !dora__parse_level(name, strlen(name), &level) ||
+        !is_shown(console, json_text(record, "node"), level))
+        return;
+    dora__text_clear(&console->line);
+    if (console->format == FORMAT_JSON)
+        format_json(console, record, level);
+    else
+        format_text(console, record, level);
+    dora__text_add(&console->line, "\n");
+    fwrite(dora__text_string(&console->line), 1, console->line.length, stdout);
+}
+
+void console_show(void *context, const char *json, size_t length)
+{
+    struct console *console = context;
+    json_t *report = json_loadb(json, length, JSON_ALLOW_NUL, NULL);
+    const char *kind = json_text(report, "report");
+    if (kind && strcmp(kind, "log") == 0) {
+        show_record(console, report);
+    } else if (kind && strcmp(kind, "result") == 0) {
+        summary_print_inputs(report, console->format == FORMAT_JSON ? stderr : stdout);
+        fflush(stdout);
+        summary_print_failures(report, stderr);
+    } else if (json_text(report, "text")) {
+        fflush(stdout);
+        fputs(json_text(report, "text"), stderr);
+    }
+    json_decref(report);
+}
+
+void console_free(struct console *console)
+{
+    json_decref(console->node_thresholds);
+    dora__text_free(&console->line);
+}

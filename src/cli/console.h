@@ -1,0 +1,44 @@
+/* Shows a supervisor's reports to a person, or as JSON to a program. */
+#ifndef DORA_CLI_CONSOLE_H
+#define DORA_CLI_CONSOLE_H
+
+#include <time.h>
+
+#include <jansson.h>
+
+#include "base/level.h"
+#include "base/text.h"
+#include "cli/command.h"
+
+// clang-format off
+#define CONSOLE_FLAGS                                                                  \
+    {.name = "log-level", .value = "LEVEL", .variable = "DORA_LOG_LEVEL",              \
+     .help = "error, warn, info, debug, trace, or stdout (the default: all)"},         \
+    {.name = "log-filter", .value = "NODE=LEVEL,...", .variable = "DORA_LOG_FILTER",   \
+     .help = "Levels for single nodes"},                                               \
+    {.name = "log-format", .value = "FORMAT", .variable = "DORA_LOG_FORMAT",           \
+     .help = "pretty (the default), compact or json"}
+// clang-format on
+
+enum log_format { FORMAT_PRETTY, FORMAT_COMPACT, FORMAT_JSON };
+
+/* Starts as {.dataflow_id}. */
+struct console {
+    const char *dataflow_id;
+    enum log_format format;
+    enum level threshold;
+    json_t *node_thresholds;
+    bool hides_nodes;
+    bool has_colour;
+    struct text line;
+    time_t clock_second;
+    char clock[16]; /* that second, in local time */
+};
+
+/* Reads CONSOLE_FLAGS. Returns EXIT_SUCCESS, or the exit status for what it has reported. */
+int console_configure(struct console *console, const struct invocation *invocation);
+/* Shows one report. It blocks while the terminal does, and leaves stdout unflushed. */
+void console_show(void *console, const char *json, size_t length);
+void console_free(struct console *console);
+
+#endif

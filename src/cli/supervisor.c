@@ -1,0 +1,19 @@
+/* `dora supervisor`, which `dora run` starts. */
+#include "cli/command.h"
+#include "supervisor/main.h"
+
+static int run_supervisor(const struct invocation *invocation)
+{
+    const char *address = flag_value(invocation, "address");
+    if (!address)
+        return report_usage(NULL, "this command is started by `dora run`");
+    return supervisor_main(invocation->operand, address);
+}
+
+const struct command supervisor_command = {
+    .name = "supervisor",
+    .operand = "FILE",
+    .flags = (const struct flag[]){{.name = "address", .value = "PATH", .help = "Where nodes dial"},
+                                   {0}},
+    .run = run_supervisor,
+};

@@ -1,0 +1,24 @@
+/* Small conveniences over libuv. */
+#ifndef DORA_CONTROL_LOOP_H
+#define DORA_CONTROL_LOOP_H
+
+#include <uv.h>
+
+#include "base/error.h"
+
+/* Turns a libuv result into one of ours. */
+static inline int check_uv(int result, const char *action)
+{
+    return result < 0 ? dora__fail(DORA_E_SYSTEM, "%s: %s", action, uv_strerror(result)) : DORA_OK;
+}
+
+/* Starts or restarts a one-shot timer, which never fires early. Does nothing to a closed one. */
+void start_timer(uv_timer_t *timer, uv_timer_cb callback, int64_t delay_ns);
+/* On success the pipe owns `file`. Returns a libuv result. */
+int open_pipe(uv_loop_t *loop, uv_pipe_t *pipe, uv_file file);
+/* For a zeroed handle that may never have been initialised, or be closing already. */
+void close_handle(void *handle);
+/* Closes every handle that is left, and then the loop. */
+void close_loop(uv_loop_t *loop);
+
+#endif

@@ -1,0 +1,119 @@
+#include "control/paths.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/suggest.h"
+#include "base/text.h"
+
+enum { FOLDER_MODE = 0777, FILE_MODE = 0666 };
+
+static int finish(uv_fs_t *request, int result)
+{
+    uv_fs_req_cleanup(request);
+    return result;
+}
+
+enum path_kind path_kind(const char *path)
+{
+    uv_fs_t request;
+    if (finish(&request, uv_fs_stat(NULL, &request, path, NULL)) < 0)
+        return PATH_MISSING;
+    uint64_t type = request.statbuf.st_mode & S_IFMT;
+    return type == S_IFDIR ? PATH_FOLDER : type == S_IFREG ? PATH_FILE : PATH_OTHER;
+}
+
+bool path_is_executable(const char *path)
+{
+    uv_fs_t request;
+    return path_kind(path) == PATH_FILE &&
+           finish(&request, uv_fs_access(NULL, &request, path, X_OK, NULL)) == 0;
+}
+
+bool path_has_folder(const char *path)
+{
+    return strchr(path, '/');
+}
+
+char *path_resolve(const char *folder, const char *path)
+{
+    while (strncmp(path, "./", 2) == 0 && path[2] != '/')
+        path += 2;
+    return path[0] == '/' ? dora__copy_string(path) : dora__format("%s/%s", folder, path);
+}
+
+char *path_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? dora__copy_text(path, MAX_OF((size_t)(slash - path), 1))
+                 : dora__copy_string(".");
+}
+
+char *path_suggest(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    struct suggestion suggestion = {.typed = slash ? slash + 1 : path};
+    char *folder = path_folder(path);
+    char *best = NULL;
+    uv_fs_t request;
+    if (folder && uv_fs_scandir(NULL, &request, folder, 0, NULL) >= 0) {
+        /* An entry's name lasts only until the next is read. */
+        for (uv_dirent_t entry; uv_fs_scandir_next(&request, &entry) == 0;) {
+            dora__suggest(&suggestion, entry.name);
+            if (suggestion.best == entry.name) {
+                free(best);
+                suggestion.best = best = dora__copy_string(entry.name);
+            }
+        }
+    }
+    if (folder)
+        uv_fs_req_cleanup(&request);
+    free(folder);
+    return best;
+}
+
+int path_real(const char *path, char **real)
+{
+    uv_fs_t request;
+    int result = uv_fs_realpath(NULL, &request, path, NULL);
+    if (result == 0) {
+        *real = dora__copy_string(request.ptr);
+        result = *real ? 0 : UV_ENOMEM;
+    }
+    return finish(&request, result);
+}
+
+int folder_make(const char *path)
+{
+    uv_fs_t request;
+    return finish(&request, uv_fs_mkdir(NULL, &request, path, FOLDER_MODE, NULL));
+}
+
+uv_file file_append(const char *path)
+{
+    uv_fs_t request;
+    int flags = UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_APPEND;
+    return finish(&request, uv_fs_open(NULL, &request, path, flags, FILE_MODE, NULL));
+}
+
+int file_write(uv_file file, const char *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        uv_fs_t request;
+        uv_buf_t buffer = uv_buf_init((char *)bytes + done, (unsigned)MIN_OF(length - done, GIB));
+        int result = finish(&request, uv_fs_write(NULL, &request, file, &buffer, 1, -1, NULL));
+        if (result <= 0)
+            return result < 0 ? result : UV_EIO;
+        done += (size_t)result;
+    }
+    return 0;
+}
+
+void file_close(uv_file *file)
+{
+    uv_fs_t request;
+    if (*file >= 0)
+        (void)finish(&request, uv_fs_close(NULL, &request, *file, NULL));
+    *file = -1;
+}

@@ -1,0 +1,33 @@
+/* libuv's file calls in their blocking form. Failures are libuv's codes. */
+#ifndef DORA_CONTROL_PATHS_H
+#define DORA_CONTROL_PATHS_H
+
+#include <stdbool.h>
+
+#include <uv.h>
+
+enum path_kind { PATH_MISSING, PATH_FOLDER, PATH_FILE, PATH_OTHER };
+
+enum path_kind path_kind(const char *path);
+bool path_is_executable(const char *path);
+bool path_has_folder(const char *path);
+
+/* These return heap strings, or NULL for lack of memory. */
+
+/* `path` itself if it is absolute. Symbolic links are kept. */
+char *path_resolve(const char *folder, const char *path);
+/* "." for a bare name. */
+char *path_folder(const char *path);
+/* The entry of the same folder whose name is close to that of a missing path; else NULL. */
+char *path_suggest(const char *path);
+
+/* The absolute path, with no symbolic links, for the caller to free. */
+int path_real(const char *path, char **real);
+int folder_make(const char *path);
+/* Opens for appending, and creates the file if it is missing. */
+uv_file file_append(const char *path);
+int file_write(uv_file file, const char *bytes, size_t length);
+/* Leaves -1; does nothing for a negative one. */
+void file_close(uv_file *file);
+
+#endif

@@ -1,0 +1,48 @@
+/* What passes between a supervisor and the command that guards it: one JSON object to a line, on
+ * two pipes.
+ *
+ * Requests, on REQUEST_DESCRIPTOR, have a "request":
+ *     run    the first, with the fields of struct run_request
+ *     stop   ask every node to stop
+ *     kill   end every node at once
+ * The end of this pipe means that the guard has died.
+ *
+ * Reports, on REPORT_DESCRIPTOR, have a "report":
+ *     log     time_ns, level, node (null for dora's own), target, message, fields
+ *     text    text: for stderr as it stands
+ *     result  inputs: [{name, delivered, dropped, unread, p50_ns, p99_ns, max_ns}],
+ *             failures: [{node, reason, stderr}] with the root cause first, and
+ *             followers: the nodes that failed only because another had
+ *
+ * The supervisor's exit status is the dataflow's. */
+#ifndef DORA_CONTROL_REQUEST_H
+#define DORA_CONTROL_REQUEST_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <jansson.h>
+
+enum { REQUEST_DESCRIPTOR = 3, REPORT_DESCRIPTOR = 4 };
+
+enum choice { LEFT_TO_FILE = -1, CHOSEN_OFF, CHOSEN_ON };
+
+/* Everything is borrowed. The file's path and the address are the supervisor's arguments instead,
+ * since a path need not be UTF-8. */
+struct run_request {
+    const char *dataflow_id;
+    json_t *env; /* an object of strings */
+    bool uses_uv;
+    enum choice exit_when_nodes_finish;
+    int64_t stop_after_ns; /* below 0 for never */
+    int64_t grace_ns;
+};
+
+/* NULL for lack of memory. */
+json_t *run_request_to_json(const struct run_request *request);
+bool run_request_from_json(json_t *json, struct run_request *request);
+
+/* A member that is a string, or else NULL. */
+const char *json_text(const json_t *object, const char *key);
+
+#endif

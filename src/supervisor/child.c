@@ -1,0 +1,138 @@
+#include "supervisor/child.h"
+
+#include "os/clock.h"
+#include "supervisor/member.h"
+#include "supervisor/stragglers.h"
+
+void child_note_ending(struct child *child)
+{
+    if (child->ending_ns == 0)
+        child->ending_ns = dora__monotonic_ns();
+}
+
+void child_check_end(struct child *child)
+{
+    struct supervisor *supervisor = child->supervisor;
+    if (!child->is_live || child->process.is_running)
+        return;
+    bool has_live_member = false;
+    for (size_t i = 0; i < child->node->endpoint_count; i++) {
+        if (member_is_watched(&child->members[i]))
+            has_live_member = true;
+        else
+            member_bury(&child->members[i]);
+    }
+    if (has_live_member)
+        return;
+    child->is_live = false;
+    uv_timer_stop(&child->stop_timer);
+    if (--supervisor->live_children == 0) {
+        supervisor_finish(supervisor);
+        return;
+    }
+    /* The others run on, so this must not wait for the final report. */
+    if (child_has_failed(child) && !child->was_refused && supervisor->phase == PHASE_RUNNING &&
+        !supervisor->is_stopping)
+        report_note(&supervisor->reporter, LEVEL_ERROR, "node \"%s\" %s", child->node->id,
+                    process_describe_exit(&child->process).text);
+    stragglers_watch(supervisor);
+}
+
+static void on_child_exit(void *owner)
+{
+    struct child *child = owner;
+    child_note_ending(child);
+    supervisor_bury_orphans(child->supervisor);
+    child_check_end(child);
+}
+
+int child_init(struct child *child, struct supervisor *supervisor, const struct flow_node *node)
+{
+    *child = (struct child){.supervisor = supervisor,
+                            .node = node,
+                            .members = &supervisor->members[node->first_endpoint],
+                            .log = {supervisor, node->id, node->min_log_level, .file = -1},
+                            .process = {&child->log, on_child_exit, child}};
+    child->stop_timer.data = child;
+    return check_uv(uv_timer_init(&supervisor->loop, &child->stop_timer), "cannot make a timer");
+}
+
+int child_start(struct child *child)
+{
+    log_open_file(&child->log);
+    int rc = process_start(&child->process, child->node, FOR_RUN, &child->command_line);
+    if (rc < 0)
+        return dora__wrap(rc, "node \"%s\"", child->node->id);
+    child->is_live = true;
+    child->supervisor->live_children++;
+    return DORA_OK;
+}
+
+static void end_processes(struct child *child, enum ending ending)
+{
+    if (child->process.is_running)
+        dora__end_group(child->process.pid, ending);
+    /* A launcher may have exited, or put the node in another group. A second SIGTERM could cut
+     * the node's own clean-up short, so the polite one goes only where the first did not. */
+    for (size_t i = 0; i < child->node->endpoint_count; i++)
+        if (member_is_watched(&child->members[i]) &&
+            (ending == END_AT_ONCE || !child->process.is_running))
+            dora__end_process(child->members[i].pid, ending);
+}
+
+void child_kill(struct child *child)
+{
+    if (!child->is_live)
+        return;
+    child->stop_stage = KILLED;
+    end_processes(child, END_AT_ONCE);
+}
+
+static void on_stop_timer(uv_timer_t *timer)
+{
+    struct child *child = timer->data;
+    struct supervisor *supervisor = child->supervisor;
+    if (child->stop_stage != ASKED_TO_STOP) {
+        child_kill(child);
+        return;
+    }
+    report_note(&supervisor->reporter, LEVEL_WARN,
+                "node \"%s\" has not stopped after %s; terminating it", child->node->id,
+                dora__format_duration(supervisor->request.grace_ns).text);
+    child->stop_stage = TERMINATED;
+    end_processes(child, END_POLITELY);
+    start_timer(timer, on_stop_timer, supervisor->request.grace_ns / 2);
+}
+
+void child_stop(struct child *child)
+{
+    if (!child->is_live || child->stop_stage != NOT_ASKED)
+        return;
+    child->stop_stage = ASKED_TO_STOP;
+    for (size_t i = 0; i < child->node->endpoint_count; i++) {
+        member_flag_stop(&child->members[i]);
+        member_wake(&child->members[i]);
+    }
+    start_timer(&child->stop_timer, on_stop_timer, child->supervisor->request.grace_ns);
+}
+
+bool child_has_failed(const struct child *child)
+{
+    const struct process *process = &child->process;
+    bool ended_as_told = child->stop_stage >= TERMINATED && !child->is_straggler &&
+                         dora__is_polite_exit(process->exit_code, process->exit_signal);
+    return !process_succeeded(process) && !ended_as_told;
+}
+
+void child_close(struct child *child)
+{
+    process_close(&child->process);
+    close_handle(&child->stop_timer);
+}
+
+void child_free(struct child *child)
+{
+    if (child->supervisor)
+        log_close(&child->log);
+    command_line_free(&child->command_line);
+}

@@ -1,0 +1,29 @@
+/* One node's printed lines: to the guard, to its file, and the last of stderr kept for a failure.
+ */
+#ifndef DORA_SUPERVISOR_LOG_H
+#define DORA_SUPERVISOR_LOG_H
+
+#include "supervisor/supervisor.h"
+
+enum stream { STREAM_STDOUT, STREAM_STDERR, STREAM_COUNT };
+
+/* Starts as {.supervisor, .node, .threshold, .file = -1}. */
+struct log {
+    struct supervisor *supervisor;
+    const char *node;
+    enum level threshold;
+    uv_file file;
+    struct text unwritten;
+    struct text stderr_tail;
+};
+
+/* Opens out/DATAFLOW/log_NODE.jsonl. A failure costs the file and one warning, not the run. */
+void log_open_file(struct log *log);
+void log_line(struct log *log, enum stream stream, const char *line, size_t length);
+/* Call after each batch of lines. */
+void log_flush(struct log *log);
+/* The last traceback if there is one, and else the last ten lines. */
+const char *log_last_errors(const struct log *log);
+void log_close(struct log *log);
+
+#endif

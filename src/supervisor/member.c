@@ -1,0 +1,219 @@
+#include "supervisor/member.h"
+
+#include <inttypes.h>
+
+#include "os/memory.h"
+#include "supervisor/barrier.h"
+#include "supervisor/wire.h"
+
+void member_init(struct member *member, struct child *child, const struct flow_endpoint *endpoint)
+{
+    *member = (struct member){.child = child,
+                              .endpoint = endpoint,
+                              .exit_watch = OS_NO_HANDLE,
+                              .page_file = OS_NO_HANDLE,
+                              .data_bell = OS_NO_BELL,
+                              .space_bell = OS_NO_BELL,
+                              .arena = OS_NO_HANDLE};
+}
+
+int member_create_page(struct member *member)
+{
+    uint64_t size = node_page_bytes(member->endpoint->input_count);
+    void *page = NULL;
+    int rc = dora__shm_create(size, &member->page_file);
+    if (rc == DORA_OK)
+        rc = dora__shm_map(member->page_file, 0, size, true, &page);
+    member->page = page;
+    if (rc == DORA_OK)
+        rc = dora__bell_create(&member->data_bell);
+    return rc < 0 ? rc : dora__bell_create(&member->space_bell);
+}
+
+void member_flag_stop(struct member *member)
+{
+    atomic_store(&member->page->stop, 1);
+}
+
+void member_wake(struct member *member)
+{
+    dora__bell_ring(member->data_bell.ringer);
+    dora__bell_ring(member->space_bell.ringer);
+}
+
+bool member_is_watched(const struct member *member)
+{
+    return member->exit_watch != OS_NO_HANDLE;
+}
+
+static void leave(struct member *member, enum reader_state state)
+{
+    member->has_left = true;
+    child_note_ending(member->child);
+    for (struct wire *wire = member->inbound; wire; wire = wire->next_inbound)
+        wire_lose_reader(wire, state);
+    for (struct wire *wire = member->outbound; wire; wire = wire->next_outbound)
+        wire_close(wire);
+    barrier_note_departure(member);
+}
+
+void member_close(struct member *member)
+{
+    close_handle(&member->exit_poll);
+    dora__handle_close(&member->exit_watch);
+}
+
+void member_bury(struct member *member)
+{
+    if (member->is_buried)
+        return;
+    member->is_buried = true;
+    connection_read(member->connection);
+    connection_close(member->connection);
+    member_close(member);
+    leave(member, READER_DEAD);
+}
+
+static void on_dialler_exit(uv_poll_t *poll, int status, int events)
+{
+    (void)status;
+    (void)events;
+    struct member *member = poll->data;
+    member_bury(member);
+    child_check_end(member->child);
+}
+
+/* Where this cannot be done, the exit of the launcher has to stand for that of the node. */
+static void watch_dialler(struct member *member)
+{
+    if (member->pid <= 0 || member->pid == member->child->process.pid ||
+        dora__watch_exit(member->pid, &member->exit_watch) < 0)
+        return;
+    member->exit_poll.data = member;
+    if (uv_poll_init(&member->child->supervisor->loop, &member->exit_poll, member->exit_watch) <
+            0 ||
+        uv_poll_start(&member->exit_poll, UV_READABLE, on_dialler_exit) < 0)
+        member_close(member);
+}
+
+static void welcome(struct member *member)
+{
+    const struct supervisor *supervisor = member->child->supervisor;
+    const struct flow_endpoint *endpoint = member->endpoint;
+    for (size_t i = 0; i < endpoint->input_count; i++)
+        connection_send(member->connection,
+                        &(struct control_draft){
+                            .verb = "input",
+                            .fields = {{"id", .text = endpoint->inputs[i].id},
+                                       {"period_ns", .number = endpoint->inputs[i].period_ns}}});
+    for (size_t i = 0; i < endpoint->output_count; i++)
+        connection_send(member->connection,
+                        &(struct control_draft){.verb = "output",
+                                                .fields = {{"id", .text = endpoint->outputs[i]}}});
+    struct control_draft draft = {
+        .verb = "welcome",
+        .fields = {{"node", .text = endpoint->name},
+                   {"dataflow", .text = supervisor->request.dataflow_id},
+                   {"timers_keep_open", .number = supervisor_timers_keep_open(supervisor)}},
+        .body = endpoint->config_json,
+        .handles = {{[WELCOME_PAGE] = member->page_file,
+                     [WELCOME_DATAFLOW] = supervisor->dataflow_json,
+                     [WELCOME_DATA_LISTENER] = member->data_bell.listener,
+                     [WELCOME_DATA_RINGER] = member->data_bell.ringer,
+                     [WELCOME_SPACE_LISTENER] = member->space_bell.listener,
+                     [WELCOME_SPACE_RINGER] = member->space_bell.ringer},
+                    WELCOME_HANDLES}};
+    connection_send(member->connection, &draft);
+}
+
+static void admit(struct member *member, struct connection *connection,
+                  struct control_message *hello)
+{
+    member->state = MEMBER_CONNECTED;
+    member->connection = connection;
+    member->pid = connection->pid;
+    member->arena = dora__control_take(hello, 0);
+    connection->member = member;
+    watch_dialler(member);
+    welcome(member);
+}
+
+static int on_hello(struct connection *connection, struct control_message *hello)
+{
+    struct supervisor *supervisor = connection->supervisor;
+    const char *name = dora__control_text(hello, "endpoint");
+    int64_t layout = dora__control_number(hello, "layout");
+    size_t index = dora__names_find(&supervisor->member_indices, name);
+    struct member *member = index == NO_INDEX ? NULL : &supervisor->members[index];
+    if (layout != LAYOUT_VERSION)
+        connection_refuse(
+            connection,
+            "it was built with dora %s (layout %" PRId64 "), and the dataflow is run by "
+            "dora %s (layout %d); rebuild it",
+            dora__control_text(hello, "version"), layout, DORA_VERSION, LAYOUT_VERSION);
+    else if (!member)
+        connection_refuse(connection, "the dataflow has no such node");
+    else if (member->state != MEMBER_ABSENT || member->is_buried)
+        connection_refuse(connection,
+                          "it has joined before; a node is opened once, in one process");
+    else if (hello->handles.count != 1)
+        return dora__fail(DORA_E_CORRUPT, "its hello came with no shared memory");
+    else
+        admit(member, connection, hello);
+    return DORA_OK;
+}
+
+static void on_close(struct member *member, const struct control_message *message)
+{
+    size_t output = (size_t)dora__control_number(message, "port");
+    for (struct wire *wire = member->outbound; wire; wire = wire->next_outbound)
+        if (wire->input->source_output == output)
+            wire_close(wire);
+}
+
+static struct wire *named_wire(const struct member *member, const struct control_message *message)
+{
+    const struct supervisor *supervisor = member->child->supervisor;
+    size_t index = (size_t)dora__control_number(message, "edge");
+    return index < supervisor->wire_count && supervisor->wires[index].writer == member
+               ? &supervisor->wires[index]
+               : NULL;
+}
+
+int member_hear(struct connection *connection, struct control_message *message)
+{
+    struct member *member = connection->member;
+    if (!member)
+        return dora__control_is(message, "hello")
+                   ? on_hello(connection, message)
+                   : dora__fail(DORA_E_CORRUPT, "it did not begin with hello");
+    struct wire *wire = named_wire(member, message);
+    if (dora__control_is(message, "ready") && member->state == MEMBER_CONNECTED)
+        barrier_arrive(member);
+    else if (dora__control_is(message, "bye"))
+        leave(member, READER_LEFT);
+    else if (dora__control_is(message, "close"))
+        on_close(member, message);
+    else if (dora__control_is(message, "dropping") && wire)
+        wire_warn_of_drops(wire);
+    else if (dora__control_is(message, "stalled") && wire)
+        wire_warn_of_stall(wire);
+    else if (dora__control_is(message, "undeclared"))
+        report_note(&connection->supervisor->reporter, LEVEL_WARN,
+                    "messages of node \"%s\" are discarded: %.*s", member->endpoint->name,
+                    (int)message->body.length, message->body.bytes);
+    else
+        return dora__fail(DORA_E_CORRUPT, "it sent an unexpected message");
+    return DORA_OK;
+}
+
+void member_free(struct member *member)
+{
+    if (!member->endpoint)
+        return;
+    dora__shm_unmap(member->page, node_page_bytes(member->endpoint->input_count));
+    dora__handle_close(&member->page_file);
+    dora__handle_close(&member->arena);
+    dora__bell_close(&member->data_bell);
+    dora__bell_close(&member->space_bell);
+}

@@ -1,0 +1,177 @@
+#include "supervisor/process.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/memory.h"
+#include "control/paths.h"
+#include "os/process.h"
+
+#define LONGEST_LINE_BYTES MIB
+/* More than a pipe holds, and yet an end to it if a descendant keeps writing. */
+#define MOST_DRAINED_BYTES (2 * MIB)
+
+/* Its bytes are always used up before the next read. */
+static char read_buffer[64 * KIB];
+
+static void lend_read_buffer(uv_handle_t *handle, size_t suggested_size, uv_buf_t *buffer)
+{
+    (void)handle;
+    (void)suggested_size;
+    *buffer = uv_buf_init(read_buffer, sizeof read_buffer);
+}
+
+static void on_line(void *context, const char *line, size_t length)
+{
+    struct printed *printed = context;
+    struct process *process = printed->process;
+    log_line(process->log, (enum stream)(printed - process->streams), line, length);
+}
+
+static void close_stream(struct printed *printed)
+{
+    lines_finish(&printed->lines);
+    close_handle(&printed->pipe);
+    printed->file = -1;
+}
+
+static void on_read(uv_stream_t *stream, ssize_t count, const uv_buf_t *buffer)
+{
+    struct printed *printed = stream->data;
+    if (count < 0)
+        close_stream(printed);
+    else
+        lines_feed(&printed->lines, buffer->base, (size_t)count);
+    log_flush(printed->process->log);
+}
+
+/* The pipe does not block, so this stops as soon as it is empty. */
+static void drain(struct printed *printed)
+{
+    uv_buf_t buffer = uv_buf_init(read_buffer, sizeof read_buffer);
+    for (uint64_t total = 0; printed->file >= 0 && total < MOST_DRAINED_BYTES;) {
+        uv_fs_t request;
+        int count = uv_fs_read(NULL, &request, printed->file, &buffer, 1, -1, NULL);
+        uv_fs_req_cleanup(&request);
+        if (count <= 0)
+            break;
+        lines_feed(&printed->lines, buffer.base, (size_t)count);
+        total += (uint64_t)count;
+    }
+    lines_finish(&printed->lines);
+    log_flush(printed->process->log);
+}
+
+static void on_process_exit(uv_process_t *handle, int64_t exit_code, int exit_signal)
+{
+    struct process *process = handle->data;
+    process->is_running = false;
+    process->exit_code = exit_code;
+    process->exit_signal = exit_signal;
+    close_handle(handle);
+    for (enum stream i = 0; i < STREAM_COUNT; i++)
+        drain(&process->streams[i]);
+    process->on_exit(process->owner);
+}
+
+/* A real pipe, not libuv's socket pair: a script cannot open a socket as /dev/stdout. */
+static int open_stream(struct process *process, enum stream stream, uv_file *write_end)
+{
+    struct printed *printed = &process->streams[stream];
+    *printed = (struct printed){
+        .process = process, .file = -1, .lines = {on_line, printed, LONGEST_LINE_BYTES, {0}}};
+    uv_file ends[2];
+    int result = uv_pipe(ends, UV_NONBLOCK_PIPE, 0);
+    if (result < 0)
+        return result;
+    *write_end = ends[1];
+    printed->pipe.data = printed;
+    result = open_pipe(&process->log->supervisor->loop, &printed->pipe, ends[0]);
+    if (result < 0) {
+        file_close(&ends[0]);
+        return result;
+    }
+    printed->file = ends[0];
+    return uv_read_start((uv_stream_t *)&printed->pipe, lend_read_buffer, on_read);
+}
+
+static int spawn(struct process *process, char **words, char **environment)
+{
+    struct supervisor *supervisor = process->log->supervisor;
+    uv_stdio_container_t stdio[] = {
+        {.flags = UV_IGNORE}, {UV_INHERIT_FD, .data.fd = -1}, {UV_INHERIT_FD, .data.fd = -1}};
+    uv_process_options_t options = {.exit_cb = on_process_exit,
+                                    .file = words[0],
+                                    .args = words,
+                                    .env = environment,
+                                    .cwd = supervisor->workdir,
+                                    .flags = UV_PROCESS_DETACHED,
+                                    .stdio_count = COUNT_OF(stdio),
+                                    .stdio = stdio};
+    int result = open_stream(process, STREAM_STDOUT, &stdio[1].data.fd);
+    if (result == 0)
+        result = open_stream(process, STREAM_STDERR, &stdio[2].data.fd);
+    if (result == 0)
+        result = uv_spawn(&supervisor->loop, &process->handle, &options);
+    file_close(&stdio[1].data.fd);
+    file_close(&stdio[2].data.fd);
+    return result;
+}
+
+static const char *remedy_for(int result, const char *program)
+{
+    if (result == UV_ENOENT && path_has_folder(program) && path_kind(program) == PATH_FILE)
+        return "; the interpreter on its #! line is missing, or that line ends with CRLF";
+    return result == UV_EMFILE ? "; raise the limit on open files (ulimit -n)" : "";
+}
+
+int process_start(struct process *process, const struct flow_node *node, enum purpose purpose,
+                  const struct command_line *line)
+{
+    const struct supervisor *supervisor = process->log->supervisor;
+    struct environment environment;
+    int rc = environment_make(supervisor, node, purpose, &environment);
+    int result =
+        rc < 0 || line->failed ? UV_ENOMEM : spawn(process, line->words, environment.entries);
+    environment_free(&environment);
+    if (result < 0) {
+        const char *program = line->count ? line->words[0] : "";
+        return dora__fail(DORA_E_SYSTEM, "cannot run \"%s\": %s%s", program, uv_strerror(result),
+                          remedy_for(result, program));
+    }
+    process->handle.data = process;
+    process->pid = process->handle.pid;
+    process->is_running = true;
+    dora__restore_handle_limit(process->pid, supervisor->handle_limit);
+    return DORA_OK;
+}
+
+void process_close(struct process *process)
+{
+    for (enum stream i = 0; i < STREAM_COUNT; i++) {
+        if (process->streams[i].process) {
+            drain(&process->streams[i]);
+            close_stream(&process->streams[i]);
+        }
+    }
+    close_handle(&process->handle);
+}
+
+bool process_succeeded(const struct process *process)
+{
+    return process->exit_code == 0 && process->exit_signal == 0;
+}
+
+struct label process_describe_exit(const struct process *process)
+{
+    struct label label;
+    const char *name = dora__signal_name(process->exit_signal);
+    if (name)
+        snprintf(label.text, sizeof label.text, "was killed by %s (signal %d)", name,
+                 process->exit_signal);
+    else if (process->exit_signal)
+        snprintf(label.text, sizeof label.text, "was killed by signal %d", process->exit_signal);
+    else
+        snprintf(label.text, sizeof label.text, "exited with code %" PRId64, process->exit_code);
+    return label;
+}

@@ -1,0 +1,38 @@
+/* A running program whose output goes to a log: a node, or one command of a build. It leads a
+ * process group of its own, so the terminal's Ctrl-C reaches it only through us. */
+#ifndef DORA_SUPERVISOR_PROCESS_H
+#define DORA_SUPERVISOR_PROCESS_H
+
+#include "supervisor/log.h"
+#include "supervisor/program.h"
+
+struct printed {
+    struct process *process;
+    uv_pipe_t pipe;
+    uv_file file; /* the pipe's, or -1 once that is closing */
+    struct lines lines;
+};
+
+/* Starts as {.log, .on_exit, .owner}, and must stay in place until the loop has ended. */
+struct process {
+    struct log *log;
+    void (*on_exit)(void *owner); /* all that it printed is in the log by then */
+    void *owner;
+    uv_process_t handle;
+    struct printed streams[STREAM_COUNT];
+    int64_t pid;
+    bool is_running;
+    int64_t exit_code;
+    int exit_signal;
+};
+
+int process_start(struct process *process, const struct flow_node *node, enum purpose purpose,
+                  const struct command_line *line);
+/* Logs what is left in the pipes, which descendants may have kept open, and closes them. */
+void process_close(struct process *process);
+
+bool process_succeeded(const struct process *process);
+/* "exited with code 3", "was killed by SIGSEGV (signal 11)". */
+struct label process_describe_exit(const struct process *process);
+
+#endif

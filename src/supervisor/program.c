@@ -1,0 +1,179 @@
+#include "supervisor/program.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "control/paths.h"
+
+struct search {
+    struct supervisor *supervisor;
+    const struct flow_node *node;
+    struct environment environment;
+    struct command_line *line;
+};
+
+void command_line_add(struct command_line *line, const char *word)
+{
+    char *copy = word ? dora__copy_string(word) : NULL;
+    if (!copy ||
+        dora__reserve((void *)&line->words, &line->capacity, line->count + 2, sizeof(char *)) < 0) {
+        free(copy);
+        line->failed = true;
+        return;
+    }
+    line->words[line->count++] = copy;
+}
+
+void command_line_free(struct command_line *line)
+{
+    for (size_t i = 0; i < line->count; i++)
+        free(line->words[i]);
+    free((void *)line->words);
+    *line = (struct command_line){0};
+}
+
+static bool has_python(const char *environment)
+{
+    char *python = dora__format("%s/" OS_VENV_PROGRAMS "/python", environment);
+    bool found = python && path_is_executable(python);
+    free(python);
+    return found;
+}
+
+int program_choose_python(struct supervisor *supervisor)
+{
+    if (supervisor->request.uses_uv)
+        return DORA_OK;
+    char *beside_file = path_resolve(supervisor->workdir, ".venv");
+    if (!beside_file)
+        return dora__no_memory();
+    const char *candidates[] = {getenv("VIRTUAL_ENV"), getenv("CONDA_PREFIX"), beside_file};
+    int result = 0;
+    for (size_t i = 0; i < COUNT_OF(candidates) && !supervisor->python_environment; i++)
+        if (candidates[i] && *candidates[i] && has_python(candidates[i]))
+            result = path_real(candidates[i], &supervisor->python_environment);
+    free(beside_file);
+    return check_uv(result, "cannot use the Python environment");
+}
+
+/* A script need not be executable. Relative folders on PATH count from where the node runs. */
+static char *find_on_path(const struct search *search, const char *name)
+{
+    static const char separator[] = {OS_PATH_LIST_SEPARATOR, '\0'};
+    const char *folders = environment_get(&search->environment, "PATH");
+    while (folders && *folders) {
+        int length = (int)strcspn(folders, separator);
+        char *relative = dora__format("%.*s/%s", length, folders, name);
+        char *path = relative ? path_resolve(search->supervisor->workdir, relative) : NULL;
+        free(relative);
+        search->line->failed |= !path;
+        if (path && length > 0 &&
+            (dora__ends_with(name, ".py") ? path_kind(path) == PATH_FILE
+                                          : path_is_executable(path)))
+            return path;
+        free(path);
+        folders += length + (folders[length] != '\0');
+    }
+    return NULL;
+}
+
+static bool add_from_path(const struct search *search, const char *name)
+{
+    char *path = find_on_path(search, name);
+    bool found = path;
+    if (found)
+        command_line_add(search->line, path);
+    free(path);
+    return found;
+}
+
+#define complain(search, ...) \
+    problems_error(&(search)->supervisor->problems, (search)->node->path.position, __VA_ARGS__)
+
+static void add_uv_run(const struct search *search)
+{
+    if (!add_from_path(search, "uv"))
+        complain(search, "--uv needs uv, which is not on PATH; try `pip install uv`");
+    command_line_add(search->line, "run");
+}
+
+static void add_python(const struct search *search)
+{
+    const char *environment = search->supervisor->python_environment;
+    if (search->supervisor->request.uses_uv) {
+        add_uv_run(search);
+        command_line_add(search->line, "python");
+    } else if (environment) {
+        char *python = path_resolve(environment, OS_VENV_PROGRAMS "/python");
+        command_line_add(search->line, python);
+        free(python);
+    } else if (!add_from_path(search, "python3") && !add_from_path(search, "python")) {
+        complain(search, "there is no python3 on PATH; install Python, or activate an environment");
+    }
+    command_line_add(search->line, "-u");
+}
+
+static void add_file(const struct search *search, const char *path)
+{
+    const char *given = search->node->path.value;
+    if (path_kind(path) == PATH_FOLDER)
+        complain(search, "\"%s\" is a folder; name the program inside it", given);
+    else if (dora__ends_with(path, ".py"))
+        add_python(search);
+    else if (!path_is_executable(path))
+        complain(search, "\"%s\" is not executable; try `chmod +x` on it", given);
+    command_line_add(search->line, path);
+}
+
+static void complain_of_missing(const struct search *search, const char *path)
+{
+    const char *given = search->node->path.value;
+    char *close_name = path_suggest(path);
+    if (close_name)
+        complain(search, "cannot find \"%s\"; did you mean \"%s\"?", given, close_name);
+    else
+        complain(search, "cannot find \"%s\" in %s%s; %s", given, search->supervisor->workdir,
+                 path_has_folder(given) ? "" : " or on PATH",
+                 search->node->build_count ? "check what the node's `build` makes"
+                                           : "correct the path, or add a `build` that makes it");
+    free(close_name);
+}
+
+static void add_program(const struct search *search)
+{
+    const char *given = search->node->path.value;
+    char *beside = path_resolve(search->supervisor->workdir, given);
+    if (!beside) {
+        search->line->failed = true;
+        return;
+    }
+    /* A package's folder often has the name of the command that it installs. */
+    enum path_kind kind = path_kind(beside);
+    bool may_be_command = !path_has_folder(given) && (kind == PATH_MISSING || kind == PATH_FOLDER);
+    char *on_path = may_be_command ? find_on_path(search, given) : NULL;
+    if (may_be_command && search->supervisor->request.uses_uv && !dora__ends_with(given, ".py")) {
+        add_uv_run(search);
+        command_line_add(search->line, given);
+    } else if (on_path || kind != PATH_MISSING) {
+        add_file(search, on_path ? on_path : beside);
+    } else {
+        complain_of_missing(search, beside);
+    }
+    free(on_path);
+    free(beside);
+}
+
+void program_resolve(struct supervisor *supervisor, const struct flow_node *node,
+                     struct command_line *line)
+{
+    struct search search = {.supervisor = supervisor, .node = node, .line = line};
+    if (environment_make(supervisor, node, FOR_RUN, &search.environment) < 0)
+        line->failed = true;
+    else
+        add_program(&search);
+    for (size_t i = 0; i < node->args.word_count; i++)
+        command_line_add(line, node->args.words[i]);
+    if (line->failed)
+        problems_no_memory(&supervisor->problems);
+    environment_free(&search.environment);
+}

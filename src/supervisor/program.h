@@ -1,0 +1,26 @@
+/* From a node's `path` to the command line that starts it. */
+#ifndef DORA_SUPERVISOR_PROGRAM_H
+#define DORA_SUPERVISOR_PROGRAM_H
+
+#include "supervisor/environment.h"
+
+/* Starts as {0}. A failed allocation sets `failed`. */
+struct command_line {
+    char **words; /* and then NULL */
+    size_t count;
+    size_t capacity;
+    bool failed;
+};
+
+void command_line_add(struct command_line *line, const char *word);
+void command_line_free(struct command_line *line);
+
+/* Sets the supervisor's Python environment. In order: none with --uv, the active virtual
+ * environment, the active conda environment, .venv beside the file, and none. */
+int program_choose_python(struct supervisor *supervisor);
+
+/* Adds what is wrong, if anything, to the supervisor's problems. */
+void program_resolve(struct supervisor *supervisor, const struct flow_node *node,
+                     struct command_line *line);
+
+#endif

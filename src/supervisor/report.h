@@ -1,0 +1,43 @@
+/* The reports of control/request.h, on their way to the guard. Sending never blocks: past a bound,
+ * log lines are left out and counted. */
+#ifndef DORA_SUPERVISOR_REPORT_H
+#define DORA_SUPERVISOR_REPORT_H
+
+#include <uv.h>
+
+#include "base/level.h"
+#include "control/lines.h"
+#include "message/capnp.h"
+
+struct record {
+    int64_t time_ns;
+    enum level level;
+    const char *node; /* NULL for dora's own */
+    const char *target;
+    struct span message;
+    const char *fields_json;
+};
+
+struct reporter {
+    uv_pipe_t pipe;
+    uv_write_t write;
+    struct text waiting;
+    struct text in_flight;
+    uint64_t lines_left_out;
+};
+
+/* Appends "target":...,"fields":... */
+void record_add_details(struct text *json, const struct record *record);
+
+/* A node's line. It is sent by the next reporter_flush. */
+void report_record(struct reporter *reporter, const struct record *record);
+void reporter_flush(struct reporter *reporter);
+
+/* These are never left out, and are sent at once. */
+void report_note(struct reporter *reporter, enum level level, const char *format, ...)
+    DORA_PRINTF(3, 4);
+void report_text(struct reporter *reporter, const char *text);
+/* A whole report, with no line end. */
+void report_json(struct reporter *reporter, const struct text *json);
+
+#endif

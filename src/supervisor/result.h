@@ -1,0 +1,9 @@
+#ifndef DORA_SUPERVISOR_RESULT_H
+#define DORA_SUPERVISOR_RESULT_H
+
+#include "supervisor/supervisor.h"
+
+/* Sends the final report, once every node has ended. Returns whether all succeeded. */
+bool result_report(struct supervisor *supervisor);
+
+#endif

@@ -1,0 +1,366 @@
+/* The phases of a dataflow's life, and the requests that move it along. */
+#include "supervisor/supervisor.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "control/installation.h"
+#include "control/paths.h"
+#include "os/memory.h"
+#include "supervisor/barrier.h"
+#include "supervisor/build.h"
+#include "supervisor/main.h"
+#include "supervisor/result.h"
+#include "supervisor/stragglers.h"
+#include "supervisor/wire.h"
+
+#define SLOWNESS_NOTICE_NS (2 * NS_PER_S)
+#define LONGEST_REQUEST_BYTES (64 * MIB)
+
+enum { MOST_NODES_NAMED = 10 };
+
+bool supervisor_timers_keep_open(const struct supervisor *supervisor)
+{
+    enum choice choice = supervisor->request.exit_when_nodes_finish;
+    return choice == LEFT_TO_FILE ? !supervisor->flow->exit_when_nodes_finish
+                                  : choice == CHOSEN_OFF;
+}
+
+static size_t child_count(const struct supervisor *supervisor)
+{
+    return supervisor->children ? supervisor->flow->node_count : 0;
+}
+
+static size_t member_count(const struct supervisor *supervisor)
+{
+    return supervisor->members ? supervisor->flow->endpoint_count : 0;
+}
+
+void supervisor_finish(struct supervisor *supervisor)
+{
+    if (supervisor->phase == PHASE_FINISHED)
+        return;
+    dora__tree_end(&supervisor->tree);
+    build_close(supervisor->build);
+    for (size_t i = 0; i < child_count(supervisor); i++)
+        child_close(&supervisor->children[i]);
+    for (size_t i = 0; i < member_count(supervisor); i++)
+        if (supervisor->members[i].endpoint)
+            member_close(&supervisor->members[i]);
+    connections_close_all(supervisor);
+    supervisor->has_succeeded = supervisor->phase >= PHASE_STARTING &&
+                                supervisor->live_children == 0 && result_report(supervisor) &&
+                                !supervisor->was_killed;
+    supervisor->phase = PHASE_FINISHED;
+
+    /* The loop ends once the last report has been written. */
+    close_handle(&supervisor->requests);
+    close_handle(&supervisor->stop_after_timer);
+    close_handle(&supervisor->slowness_timer);
+    close_handle(&supervisor->straggler_timer);
+    for (size_t i = 0; i < COUNT_OF(supervisor->signals); i++)
+        close_handle(&supervisor->signals[i]);
+}
+
+void supervisor_fail(struct supervisor *supervisor)
+{
+    char *text = dora__format("error: %s\n", dora_last_error());
+    report_text(&supervisor->reporter, text ? text : "error: out of memory\n");
+    free(text);
+    supervisor->was_killed = true;
+    supervisor_finish(supervisor);
+}
+
+void supervisor_report_problems(struct supervisor *supervisor)
+{
+    struct text text = {0};
+    problems_render(&supervisor->problems, &text);
+    if (text.length > 0)
+        report_text(&supervisor->reporter, text.data);
+    dora__text_free(&text);
+    problems_forget_warnings(&supervisor->problems);
+}
+
+static bool is_awaited(const struct child *child)
+{
+    bool has_absent_member = false;
+    for (size_t i = 0; i < child->node->endpoint_count; i++)
+        has_absent_member |= child->members[i].state < MEMBER_READY;
+    return child->is_live && (child->supervisor->is_stopping || has_absent_member);
+}
+
+static void on_slowness(uv_timer_t *timer)
+{
+    struct supervisor *supervisor = timer->data;
+    struct text names = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < child_count(supervisor); i++)
+        if (is_awaited(&supervisor->children[i]) && count++ < MOST_NODES_NAMED)
+            dora__text_format(&names, "%s%s", count > 1 ? ", " : "", supervisor->flow->nodes[i].id);
+    if (count > MOST_NODES_NAMED)
+        dora__text_format(&names, " and %zu more", count - MOST_NODES_NAMED);
+    if (count > 0)
+        report_note(&supervisor->reporter, LEVEL_WARN, "waiting for %s to %s",
+                    dora__text_string(&names),
+                    supervisor->is_stopping ? "stop; Ctrl-C again kills" : "start");
+    dora__text_free(&names);
+}
+
+void supervisor_stop(struct supervisor *supervisor)
+{
+    if (supervisor->is_stopping || supervisor->phase == PHASE_FINISHED)
+        return;
+    supervisor->is_stopping = true;
+    if (supervisor->phase == PHASE_LOADING) {
+        supervisor_finish(supervisor);
+    } else if (supervisor->phase == PHASE_BUILDING) {
+        build_interrupt(supervisor->build);
+    } else {
+        /* Every node can see the stop before any is woken, and exits, because of it. */
+        for (size_t i = 0; i < member_count(supervisor); i++)
+            member_flag_stop(&supervisor->members[i]);
+        for (size_t i = 0; i < child_count(supervisor); i++)
+            child_stop(&supervisor->children[i]);
+        barrier_release(supervisor);
+        start_timer(&supervisor->slowness_timer, on_slowness, SLOWNESS_NOTICE_NS);
+    }
+}
+
+static void kill_all(struct supervisor *supervisor)
+{
+    supervisor->is_stopping = supervisor->was_killed = true;
+    for (size_t i = 0; i < child_count(supervisor); i++)
+        child_kill(&supervisor->children[i]);
+    if (supervisor->live_children == 0)
+        supervisor_finish(supervisor);
+}
+
+static void on_stop_after(uv_timer_t *timer)
+{
+    supervisor_stop(timer->data);
+}
+
+/* Every node maps the one copy. */
+static int share_dataflow_json(struct supervisor *supervisor)
+{
+    size_t size = strlen(supervisor->flow->descriptor_json) + 1;
+    void *copy;
+    int rc = dora__shm_create(size, &supervisor->dataflow_json);
+    if (rc == DORA_OK)
+        rc = dora__shm_map(supervisor->dataflow_json, 0, size, true, &copy);
+    if (rc == DORA_OK)
+        dora__shm_unmap(memcpy(copy, supervisor->flow->descriptor_json, size), size);
+    return rc;
+}
+
+static int create_graph(struct supervisor *supervisor)
+{
+    const struct dataflow *flow = supervisor->flow;
+    supervisor->children = dora__allocate(flow->node_count, sizeof *supervisor->children);
+    supervisor->members = dora__allocate(flow->endpoint_count, sizeof *supervisor->members);
+    int rc = supervisor->children && supervisor->members ? DORA_OK : dora__no_memory();
+    for (size_t i = 0; rc == DORA_OK && i < flow->node_count; i++)
+        rc = child_init(&supervisor->children[i], supervisor, &flow->nodes[i]);
+    for (size_t i = 0; rc == DORA_OK && i < flow->endpoint_count; i++) {
+        const struct flow_endpoint *endpoint = &flow->endpoints[i];
+        member_init(&supervisor->members[i], &supervisor->children[endpoint->node], endpoint);
+        rc = dora__names_set(&supervisor->member_indices, endpoint->name, i);
+        if (rc == DORA_OK)
+            rc = member_create_page(&supervisor->members[i]);
+    }
+    if (rc == DORA_OK)
+        rc = wires_create(supervisor);
+    return rc < 0 ? rc : share_dataflow_json(supervisor);
+}
+
+void supervisor_start_nodes(struct supervisor *supervisor)
+{
+    /* Again, since a build may have made the .venv. */
+    int rc = program_choose_python(supervisor);
+    if (rc == DORA_OK)
+        rc = create_graph(supervisor);
+    for (size_t i = 0; rc == DORA_OK && i < child_count(supervisor); i++)
+        program_resolve(supervisor, &supervisor->flow->nodes[i],
+                        &supervisor->children[i].command_line);
+    if (supervisor->problems.error_count > 0) {
+        supervisor_report_problems(supervisor);
+        supervisor_finish(supervisor);
+        return;
+    }
+    if (rc == DORA_OK)
+        rc = connections_listen(supervisor);
+    for (size_t i = 0; rc == DORA_OK && i < child_count(supervisor); i++)
+        rc = child_start(&supervisor->children[i]);
+    if (rc < 0) {
+        supervisor_fail(supervisor);
+        return;
+    }
+    supervisor->phase = PHASE_STARTING;
+    start_timer(&supervisor->slowness_timer, on_slowness, SLOWNESS_NOTICE_NS);
+    if (supervisor->request.stop_after_ns >= 0)
+        start_timer(&supervisor->stop_after_timer, on_stop_after,
+                    supervisor->request.stop_after_ns);
+    if (supervisor->live_children == 0)
+        supervisor_finish(supervisor);
+}
+
+/* Nodes run beside the file; beside a pipe there is nothing, so then they run where we do. */
+static int find_workdir(struct supervisor *supervisor)
+{
+    char *folder = path_folder(path_kind(supervisor->path) == PATH_FILE ? supervisor->path : "");
+    int result = folder ? path_real(folder, &supervisor->workdir) : UV_ENOMEM;
+    free(folder);
+    return check_uv(result, "cannot find the folder of the dataflow file");
+}
+
+static void load(struct supervisor *supervisor)
+{
+    supervisor->flow = dataflow_load(supervisor->path, &supervisor->problems);
+    supervisor_report_problems(supervisor);
+    if (!supervisor->flow) {
+        supervisor_finish(supervisor);
+        return;
+    }
+    supervisor->python_package = installation_python_folder();
+    if (find_workdir(supervisor) < 0 || stragglers_configure(supervisor) < 0 ||
+        program_choose_python(supervisor) < 0) {
+        supervisor_fail(supervisor);
+        return;
+    }
+    supervisor->phase = PHASE_BUILDING;
+    build_start(supervisor);
+}
+
+static void on_request(void *context, const char *line, size_t length)
+{
+    struct supervisor *supervisor = context;
+    json_t *json = json_loadb(line, length, 0, NULL);
+    const char *request = supervisor->phase == PHASE_FINISHED ? NULL : json_text(json, "request");
+    if (request && strcmp(request, "stop") == 0) {
+        supervisor_stop(supervisor);
+    } else if (request && strcmp(request, "kill") == 0) {
+        kill_all(supervisor);
+    } else if (request && !supervisor->request_json &&
+               run_request_from_json(json, &supervisor->request)) {
+        supervisor->request_json = json_incref(json);
+        load(supervisor);
+    } else if (supervisor->phase != PHASE_FINISHED) {
+        dora__set_error("the supervisor got a request that it does not know");
+        supervisor_fail(supervisor);
+    }
+    json_decref(json);
+}
+
+static void lend_request_buffer(uv_handle_t *handle, size_t suggested_size, uv_buf_t *buffer)
+{
+    (void)suggested_size;
+    struct supervisor *supervisor = handle->data;
+    *buffer = uv_buf_init(supervisor->request_buffer, sizeof supervisor->request_buffer);
+}
+
+static void on_request_bytes(uv_stream_t *stream, ssize_t count, const uv_buf_t *buffer)
+{
+    struct supervisor *supervisor = stream->data;
+    if (count >= 0)
+        lines_feed(&supervisor->request_lines, buffer->base, (size_t)count);
+    else
+        supervisor_finish(supervisor); /* the guard has died */
+}
+
+static bool libuv_awaits(void *context, int64_t pid)
+{
+    const struct supervisor *supervisor = context;
+    for (size_t i = 0; i < child_count(supervisor); i++)
+        if (supervisor->children[i].process.is_running &&
+            supervisor->children[i].process.pid == pid)
+            return true;
+    return build_awaits(supervisor->build, pid);
+}
+
+void supervisor_bury_orphans(struct supervisor *supervisor)
+{
+    dora__tree_bury_orphans(libuv_awaits, supervisor);
+}
+
+static void on_signal(uv_signal_t *handle, int signal_number)
+{
+    if (signal_number == SIGCHLD)
+        supervisor_bury_orphans(handle->data);
+    else
+        supervisor_stop(handle->data);
+}
+
+static int open_handles(struct supervisor *supervisor)
+{
+    static const int signal_numbers[COUNT_OF(supervisor->signals)] = {SIGCHLD, SIGINT, SIGTERM};
+    uv_loop_t *loop = &supervisor->loop;
+    uv_timer_t *timers[] = {&supervisor->stop_after_timer, &supervisor->slowness_timer,
+                            &supervisor->straggler_timer};
+    supervisor->requests.data = supervisor;
+    int result = open_pipe(loop, &supervisor->reporter.pipe, REPORT_DESCRIPTOR);
+    if (result == 0)
+        result = open_pipe(loop, &supervisor->requests, REQUEST_DESCRIPTOR);
+    if (result == 0)
+        result = uv_read_start((uv_stream_t *)&supervisor->requests, lend_request_buffer,
+                               on_request_bytes);
+    for (size_t i = 0; result == 0 && i < COUNT_OF(timers); i++) {
+        timers[i]->data = supervisor;
+        result = uv_timer_init(loop, timers[i]);
+    }
+    for (size_t i = 0; result == 0 && i < COUNT_OF(signal_numbers); i++) {
+        supervisor->signals[i].data = supervisor;
+        result = uv_signal_init(loop, &supervisor->signals[i]);
+        if (result == 0)
+            result = uv_signal_start(&supervisor->signals[i], on_signal, signal_numbers[i]);
+    }
+    return result;
+}
+
+static void free_all(struct supervisor *supervisor)
+{
+    wires_free(supervisor);
+    for (size_t i = 0; i < member_count(supervisor); i++)
+        member_free(&supervisor->members[i]);
+    for (size_t i = 0; i < child_count(supervisor); i++)
+        child_free(&supervisor->children[i]);
+    free(supervisor->members);
+    free(supervisor->children);
+    build_free(supervisor->build);
+    dora__names_free(&supervisor->member_indices);
+    dora__handle_close(&supervisor->dataflow_json);
+    dora__text_free(&supervisor->reporter.waiting);
+    dora__text_free(&supervisor->reporter.in_flight);
+    dora__text_free(&supervisor->request_lines.partial);
+    dataflow_free(supervisor->flow);
+    problems_free(&supervisor->problems);
+    json_decref(supervisor->request_json);
+    free(supervisor->workdir);
+    free(supervisor->python_environment);
+    free(supervisor->python_package);
+}
+
+int supervisor_main(const char *path, const char *address)
+{
+    struct supervisor supervisor = {
+        .path = path,
+        .address = address,
+        .request_lines = {on_request, &supervisor, LONGEST_REQUEST_BYTES, {0}},
+        .handle_limit = dora__raise_handle_limit(),
+        .listener = OS_NO_HANDLE,
+        .dataflow_json = OS_NO_HANDLE};
+    uv_disable_stdio_inheritance();
+    dora__survive_failed_writes();
+    int rc = dora__tree_adopt(&supervisor.tree);
+    if (rc == DORA_OK)
+        rc = check_uv(uv_loop_init(&supervisor.loop), "cannot make an event loop");
+    if (rc == DORA_OK)
+        rc = check_uv(open_handles(&supervisor), "cannot reach the guard; use `dora run`");
+    if (rc < 0) {
+        (void)fprintf(stderr, "error: %s\n", dora_last_error());
+        return EXIT_FAILURE;
+    }
+    uv_run(&supervisor.loop, UV_RUN_DEFAULT);
+    close_loop(&supervisor.loop);
+    free_all(&supervisor);
+    return supervisor.has_succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}

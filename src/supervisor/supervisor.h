@@ -1,0 +1,89 @@
+/* One dataflow on one machine. The supervisor starts the nodes, wires them together and then
+ * stays out of the way: no message passes through it. It has one thread, and never waits for a
+ * node or for the terminal.
+ *
+ *     loading -> building -> starting -> running -> finished
+ *                                (the barrier)
+ *
+ * A stop may come in any phase. */
+#ifndef DORA_SUPERVISOR_SUPERVISOR_H
+#define DORA_SUPERVISOR_SUPERVISOR_H
+
+#include <uv.h>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "base/units.h"
+#include "control/loop.h"
+#include "control/request.h"
+#include "dataflow/dataflow.h"
+#include "os/tree.h"
+#include "supervisor/report.h"
+
+enum phase { PHASE_LOADING, PHASE_BUILDING, PHASE_STARTING, PHASE_RUNNING, PHASE_FINISHED };
+
+struct supervisor {
+    uv_loop_t loop;
+    enum phase phase;
+    bool is_stopping;
+    bool was_killed;
+    bool has_succeeded;
+
+    const char *path;
+    const char *address;
+    json_t *request_json; /* owns the strings of `request` */
+    struct run_request request;
+    struct problems problems;
+    struct dataflow *flow;
+    char *workdir;
+    char *python_environment; /* NULL when Python comes from uv or PATH */
+    char *python_package;     /* NULL in an installation without Python */
+
+    uv_pipe_t requests;
+    char request_buffer[4096];
+    struct lines request_lines;
+    struct reporter reporter;
+    bool has_warned_of_log_file;
+
+    struct process_tree tree;
+    uint64_t handle_limit; /* as the user set it, for the nodes */
+    struct build *build;
+
+    struct child *children; /* one for each node of the dataflow */
+    size_t live_children;
+    struct member *members; /* one for each endpoint */
+    struct names member_indices;
+    size_t ready_members;
+    struct child *barrier_breaker; /* ended before the barrier opened */
+    struct wire *wires;
+    size_t wire_count;
+
+    os_handle listener;
+    os_handle dataflow_json;
+    uv_poll_t listener_poll;
+    struct connection *connections;
+
+    uv_timer_t stop_after_timer;
+    uv_timer_t slowness_timer;
+    uv_timer_t straggler_timer;
+    int64_t finish_grace_ns;
+    uint64_t activity;
+    int64_t last_activity_ns; /* 0 while there is a source */
+    uv_signal_t signals[3];
+};
+
+/* The builds have all succeeded. */
+void supervisor_start_nodes(struct supervisor *supervisor);
+void supervisor_stop(struct supervisor *supervisor);
+/* Reports dora_last_error(), and ends the dataflow at once. */
+void supervisor_fail(struct supervisor *supervisor);
+/* Ends whatever still runs, and reports the result. */
+void supervisor_finish(struct supervisor *supervisor);
+/* Shows those that have not been shown. */
+void supervisor_report_problems(struct supervisor *supervisor);
+/* Whether a timer keeps a node running once its other inputs have closed. */
+bool supervisor_timers_keep_open(const struct supervisor *supervisor);
+/* Call when a child has been waited for, since it may have hidden orphans behind it. */
+void supervisor_bury_orphans(struct supervisor *supervisor);
+
+#endif
