@@ -1,0 +1,24 @@
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import Flow
+
+
+@pytest.fixture(scope="session")
+def dora():
+    """The command under test: beside this Python, unless DORA_TEST_PREFIX names a prefix."""
+    return Path(os.environ.get("DORA_TEST_PREFIX", sys.prefix)) / "bin" / "dora"
+
+
+@pytest.fixture
+def flow(tmp_path, dora):
+    # Not below tmp_path, which can be longer than a socket's name may be.
+    with tempfile.TemporaryDirectory() as runtime_folder:
+        made = Flow(tmp_path, dora, Path(runtime_folder))
+        yield made
+        for run in made.runs:
+            run.process.kill()
+            run.process.wait()

@@ -1,0 +1,202 @@
+"""Builds and runs real dataflows for the tests."""
+
+import inspect
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import textwrap
+import threading
+import time
+import types
+from pathlib import Path
+
+TESTS = Path(__file__).parent
+PATIENCE_S = 60
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.005)
+    return result
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def _names_in(code):
+    nested = (_names_in(item) for item in code.co_consts if isinstance(item, types.CodeType))
+    return set(code.co_names).union(*nested)
+
+
+def _definition(name, value):
+    if isinstance(value, types.ModuleType):
+        return f"import {value.__name__} as {name}"
+    if not callable(value):
+        return f"{name} = {value!r}"
+    if value.__module__.startswith("test_"):
+        return source_of(value)
+    return f"from {value.__module__} import {value.__name__} as {name}"
+
+
+def source_of(definition):
+    """The source of a function or class, behind definitions of the outer names that it uses."""
+    is_class = inspect.isclass(definition)
+    functions = filter(inspect.isfunction, vars(definition).values()) if is_class else [definition]
+    outer = {}
+    for function in functions:
+        names = sorted(_names_in(function.__code__) & function.__globals__.keys())
+        outer.update({name: function.__globals__[name] for name in names if name.isidentifier()})
+        outer.update(inspect.getclosurevars(function).nonlocals)
+    outer.pop(definition.__name__, None)
+    text = textwrap.dedent(inspect.getsource(definition))
+    body = text[re.search(r"^(async def|def|class) ", text, re.MULTILINE).start() :]
+    return "\n".join([*(_definition(name, value) for name, value in outer.items()), body])
+
+
+class Run:
+    """A running command, with its stdout and stderr together."""
+
+    def __init__(self, command, **options):
+        self.process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            **options,
+        )
+        self._lines = []
+        self._reader = threading.Thread(target=self._read)
+        self._reader.start()
+
+    def _read(self):
+        with self.process.stdout as stream:
+            for line in stream:
+                self._lines.append(line.decode())
+
+    @property
+    def text(self):
+        return "".join(self._lines)
+
+    def wait_for(self, pattern):
+        def search():
+            has_ended = not self._reader.is_alive()
+            match = re.search(pattern, self.text)
+            assert match or not has_ended, f"no {pattern!r} in:\n{self.text}"
+            return match
+
+        return wait_until(search, pattern)
+
+    def finish(self, status=0):
+        self.process.wait(PATIENCE_S)
+        self._reader.join()
+        assert self.process.returncode == status, self.text
+        return self
+
+    def printed(self, node):
+        """The lines that a node printed."""
+        return re.findall(rf"^\S+ stdout {re.escape(node)}: (.*)$", self.text, re.MULTILINE)
+
+    def notes(self):
+        """What dora itself said while the dataflow ran."""
+        return re.findall(r"^\S+ \w+ +\[dora\]: (.*)$", self.text, re.MULTILINE)
+
+    def warnings(self):
+        """The notes, but for the one that a busy machine can cause in any run."""
+        return [note for note in self.notes() if not note.startswith("waiting for")]
+
+    def counts(self, name):
+        """An input's row of the final table."""
+        header = re.search(r"^input +(delivered.*?) +latency", self.text, re.MULTILINE)[1].split()
+        row = re.search(rf"^{re.escape(name)} +(.*)$", self.text, re.MULTILINE)[1].split()
+        return {"unread": 0, **{key: int(row[i]) for i, key in enumerate(header)}}
+
+
+class Flow:
+    """A dataflow in a folder of its own."""
+
+    def __init__(self, folder, dora, runtime_folder):
+        self.folder = folder
+        self.dora = str(dora)
+        self.runtime_folder = runtime_folder
+        self.nodes = []
+        self.root = {}
+        self.runs = []
+        self.env = {
+            **{name: value for name, value in os.environ.items() if not name.startswith("DORA_")},
+            "VIRTUAL_ENV": sys.prefix,
+            "PYTHONPATH": str(TESTS),
+            "DORA_RUNTIME_DIR": str(runtime_folder),
+        }
+
+    def write(self, name, text, mode=0o644):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"))
+        path.chmod(mode)
+        return path
+
+    def add(self, node_id, **keys):
+        self.nodes.append({"id": node_id, **keys})
+
+    def node(self, **keys):
+        """Makes a function the program of a node. It is given a Node if it takes an argument."""
+
+        def add(function):
+            name = function.__name__
+            argument = "__import__('dora').Node()" if function.__code__.co_argcount else ""
+            call = f"{name}({argument})"
+            if inspect.iscoroutinefunction(function):
+                call = f"__import__('asyncio').run({call})"
+            self.write(f"{name}.py", f"{source_of(function)}\n{call}\n")
+            self.add(name, **{"path": f"{name}.py", **keys})
+
+        return add
+
+    def compile(self, output, *arguments, compiler="cc"):
+        flags = subprocess.check_output([self.dora, "config", "--cflags", "--libs"], text=True)
+        command = [compiler, "-Wall", "-Wextra", "-Werror", *arguments, "-o", output]
+        subprocess.run([*command, *shlex.split(flags)], cwd=self.folder, check=True)
+
+    def start(self, *arguments, wrapper=(), file="flow.yml"):
+        if self.nodes:
+            self.write(file, json.dumps({**self.root, "nodes": self.nodes}, indent=1))
+        return self.command(*wrapper, self.dora, "run", file, *arguments)
+
+    def command(self, *words):
+        self.runs.append(Run(words, cwd=self.folder, env=self.env))
+        return self.runs[-1]
+
+    def run(self, *arguments, status=0, **options):
+        return self.start(*arguments, **options).finish(status)
+
+
+def limited(*limits):
+    """A wrapper that runs a command under `ulimit` settings."""
+    return ["sh", "-c", "".join(f"ulimit {limit}; " for limit in limits) + 'exec "$@"', "sh"]
+
+
+def signal_done(name):
+    """For nodes, which share a folder: tells `wait_for_done` in another one."""
+    Path(f"{name}.done").touch()
+
+
+def wait_for_done(name):
+    wait_until(Path(f"{name}.done").exists, name)
+
+
+def inputs_of(node):
+    return (event for event in node if event["type"] == "INPUT")
+
+
+def memory_kib():
+    """This process's resident memory, shared pages included."""
+    return int(re.search(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[1])
