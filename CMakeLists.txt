@@ -30,12 +30,7 @@ target_include_directories(dora_internal INTERFACE include src)
 target_compile_definitions(dora_internal INTERFACE DORA_VERSION="${PROJECT_VERSION}")
 
 set(library_layers base os channel message node compat)
-set(command_layers dataflow)
-foreach(layer control supervisor cli)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt")
-    list(APPEND command_layers ${layer})
-  endif()
-endforeach()
+set(command_layers dataflow control supervisor cli)
 foreach(layer IN LISTS library_layers command_layers)
   add_subdirectory(src/${layer})
 endforeach()
@@ -52,12 +47,10 @@ set_target_properties(dora_shared PROPERTIES
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 # The second name survives when another package installs a `dora` of its own.
-if(TARGET dora_cli)
-  foreach(name dora dora-c)
-    add_executable(${name})
-    target_link_libraries(${name} PRIVATE ${command_layers} dora_static)
-  endforeach()
-endif()
+foreach(name dora dora-c)
+  add_executable(${name})
+  target_link_libraries(${name} PRIVATE ${command_layers} dora_static)
+endforeach()
 
 include(cmake/Install.cmake)
 

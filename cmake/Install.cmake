@@ -23,9 +23,7 @@ include(CMakePackageConfigHelpers)
 write_basic_package_version_file(lib/cmake/dora/doraConfigVersion.cmake
   COMPATIBILITY SameMinorVersion)
 
-if(TARGET dora)
-  install(TARGETS dora dora-c DESTINATION "${bin}")
-endif()
+install(TARGETS dora dora-c DESTINATION "${bin}")
 install(TARGETS dora_static dora_shared DESTINATION "${prefix}/lib")
 install(DIRECTORY include/dora DESTINATION "${prefix}/include")
 install(FILES schema/message.capnp DESTINATION "${prefix}/share/dora-c")
