@@ -1,34 +1,29 @@
 """The examples build by their own `build` lines, and do what they say."""
 
-from __future__ import annotations
-
 import math
-import os
 import re
 import shutil
-import sys
-from pathlib import Path
 
 import pytest
 
-from installing import CHECKOUT, run
+from harness import TESTS
 
 REPORT = re.compile(r"ball at \((.+), (.+)\), camera at .*: +(\d+) pixels off centre")
 
 
-def run_example(name: str, folder: Path) -> str:
+def run_example(flow, name):
     """Runs a copy, built with warnings as errors."""
-    copy = folder / name
-    shutil.copytree(CHECKOUT / "examples" / name, copy, ignore=shutil.ignore_patterns("build"))
-    dora = Path(os.environ.get("DORA_TEST_PREFIX", sys.prefix)) / "bin/dora"
-    flags = "-O2 -std=c11 -Wall -Wextra -Wpedantic -Werror"
-    return run(dora, "run", copy / "dataflow.yml", VIRTUAL_ENV=sys.prefix, CFLAGS=flags)
+    example = TESTS.parent / "examples" / name
+    shutil.copytree(example, flow.folder / name, ignore=shutil.ignore_patterns("build", "out"))
+    flow.env["CFLAGS"] = "-O2 -std=c11 -Wall -Wextra -Wpedantic -Werror"
+    return flow.run(file=f"{name}/dataflow.yml")
 
 
-def test_the_camera_follows_the_ball(tmp_path: Path) -> None:
-    output = run_example("ball-tracking", tmp_path)
-    reports = [[int(number) for number in report] for report in REPORT.findall(output)]
-    assert len(reports) >= 2, output
+def test_the_camera_follows_the_ball(flow):
+    run = run_example(flow, "ball-tracking")
+    lines = run.printed("controller")
+    reports = [[int(number) for number in REPORT.fullmatch(line).groups()] for line in lines]
+    assert len(reports) >= 2, run.text
 
     for x, y, _ in reports:
         assert math.hypot(x, y) == pytest.approx(100, abs=2), "the ball keeps to its circle"
