@@ -177,7 +177,11 @@ def to_numpy(event: Any) -> Any:
     """
     array = event.get("value") if isinstance(event, Mapping) else event
     if not isinstance(array, _pyarrow().Array):
-        found = f"a {event.get('type')} event" if isinstance(event, Mapping) else repr(type(event))
+        found = (
+            f"an event of type {event.get('type')}"
+            if isinstance(event, Mapping)
+            else repr(type(event))
+        )
         raise TypeError(f"to_numpy takes an INPUT event or a pyarrow array, not {found}")
     values, shape = _array_to_numpy(array), _shape_of(array)
     return values if shape is None else values.reshape(shape)
