@@ -28,8 +28,6 @@ foreach(source IN LISTS sources)
 endforeach()
 
 # The message codec, for the Python tests to load.
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/codec_probe.c")
-  add_library(codec_probe MODULE codec_probe.c)
-  target_link_libraries(codec_probe PRIVATE dora_static)
-  set_target_properties(codec_probe PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
-endif()
+add_library(codec_probe MODULE codec_probe.c)
+target_link_libraries(codec_probe PRIVATE dora_static)
+set_target_properties(codec_probe PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
