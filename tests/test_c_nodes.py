@@ -3,9 +3,9 @@
 import datetime
 
 import numpy as np
-from harness import TESTS, wait_for_done
 
 import dora
+from harness import TESTS, wait_for_done
 
 
 def test_a_node_written_for_dora_rs(flow):
@@ -36,8 +36,9 @@ def test_data_passes_through_c_unchanged_and_its_lines_are_live(flow):
 
     @flow.node(outputs=["out"], inputs={"in": "c/out"})
     def client(node):
-        from arrow_strategies import arrays, assert_same, seeded
         from hypothesis import given
+
+        from arrow_strategies import arrays, assert_same, seeded
 
         wait_for_done("printing")
         metadata = {"b": False, "i": 1, "f": 2.0, "s": "x", "l": [1], "m": [0.5], "n": ["a"]}

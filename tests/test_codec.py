@@ -8,8 +8,9 @@ import capnp
 import numpy as np
 import pyarrow as pa
 import pytest
-from arrow_strategies import arrays, assert_same, seeded
 from hypothesis import given
+
+from arrow_strategies import arrays, assert_same, seeded
 
 Message = capnp.load(str(Path(__file__).parents[1] / "schema" / "message.capnp")).Message
 

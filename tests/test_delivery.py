@@ -9,6 +9,7 @@ import zlib
 
 import numpy as np
 import pytest
+
 from harness import inputs_of, limited, memory_kib, signal_done, wait_for_done
 
 

@@ -27,8 +27,9 @@ def echo(node, data, metadata=None):
 
 def test_random_arrow_arrays_arrive_equal(loop):
     def program(node):
-        from arrow_strategies import arrays, assert_same, seeded
         from hypothesis import given
+
+        from arrow_strategies import arrays, assert_same, seeded
 
         @seeded(600)
         @given(arrays())
@@ -43,7 +44,7 @@ def test_random_arrow_arrays_arrive_equal(loop):
 def test_numpy_arrays_keep_type_and_shape(loop):
     def program(node):
         grid = np.arange(24).reshape(2, 3, 4)
-        samples = [grid.astype(kind) for kind in "u1 i1 u2 i2 u4 i4 u8 i8 f2 f4 f8 ? >i4".split()]
+        samples = [grid.astype(kind) for kind in (*"BbHhIiQqefd?", ">i4")]
         samples += [grid[:, ::-1], grid.T, grid[:0], grid.ravel(), np.array(5.0), np.float32(2)]
         samples += [grid.astype("datetime64[ms]"), np.array([["a", "bc"]])]
         for sent in samples:

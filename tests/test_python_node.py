@@ -12,9 +12,9 @@ import time
 import uuid
 
 import pytest
-from harness import inputs_of, is_alive, signal_done, wait_for_done, wait_until
 
 import dora
+from harness import inputs_of, is_alive, signal_done, wait_for_done, wait_until
 
 
 def test_polling_and_time_outs(flow):

@@ -9,6 +9,7 @@ import sys
 import venv
 
 import pytest
+
 from harness import limited, wait_until
 
 PRINT_ARGUMENTS = '#!/bin/sh\nfor word in "$@"; do echo "[$word]"; done\n'

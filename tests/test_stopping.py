@@ -9,9 +9,9 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import is_alive, signal_done, wait_for_done, wait_until
 
 import dora
+from harness import is_alive, signal_done, wait_for_done, wait_until
 
 
 def sleep_for_ever():

@@ -102,12 +102,12 @@ def _dict_as_struct(data: Mapping[Any, Any]) -> Any:
         if not isinstance(key, str):
             raise _refusal(data, f"its keys must be str, and {key!r} is not")
         if isinstance(value, pa.Array):
-            shape = _shape_of(value)
+            flat, shape = value, _shape_of(value)
         else:
             array = _as_numpy(value)
-            value, shape = _flat_arrow(array), array.shape
-        column = pa.ListArray.from_arrays(pa.array([0, len(value)], pa.int32()), value)
-        shape_text = ",".join(map(str, (len(value),) if shape is None else shape))
+            flat, shape = _flat_arrow(array), array.shape
+        column = pa.ListArray.from_arrays(pa.array([0, len(flat)], pa.int32()), flat)
+        shape_text = ",".join(map(str, (len(flat),) if shape is None else shape))
         fields.append(pa.field(key, column.type, metadata={_SHAPE_KEY: shape_text}))
         columns.append(column)
     if not columns:

@@ -46,7 +46,7 @@ class Node(_native.NodeBase):
 
     def drain(self) -> list[Event]:
         """The events that are waiting now. Raises once the stream has ended."""
-        events = []
+        events: list[Event] = []
         for _ in range(max(self._backlog(), 1)):
             event = self._poll()
             if event is None and not events:

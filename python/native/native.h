@@ -9,10 +9,11 @@
 
 #include "node/node.h"
 
-#define INTERNED_STRINGS(X)                                                           \
-    X(kind)                                                                           \
-    X(dora) X(type) X(id) X(value) X(metadata) X(error) X(timestamp) X(mask) X(INPUT) \
-        X(INPUT_CLOSED) X(STOP) X(ERROR) X(pyarrow) X(_export_to_c)
+// clang-format off
+#define INTERNED_STRINGS(X)                                                               \
+    X(kind) X(dora) X(type) X(id) X(value) X(metadata) X(error) X(timestamp) X(mask)      \
+    X(INPUT) X(INPUT_CLOSED) X(STOP) X(ERROR) X(pyarrow) X(_export_to_c)
+// clang-format on
 
 struct shared {
 #define DECLARE_STRING(name) PyObject *name;

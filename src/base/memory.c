@@ -16,11 +16,11 @@ int dora__reserve(void *items_address, size_t *capacity, size_t count, size_t it
     /* memcpy reads and writes a pointer of any object type without aliasing it. */
     char *items;
     memcpy((void *)&items, items_address, sizeof items);
-    items = realloc(items, grown * item_size);
-    if (!items)
+    char *larger = realloc(items, grown * item_size);
+    if (!larger)
         return dora__no_memory();
-    memset(items + *capacity * item_size, 0, (grown - *capacity) * item_size);
-    memcpy(items_address, (void *)&items, sizeof items);
+    memset(larger + *capacity * item_size, 0, (grown - *capacity) * item_size);
+    memcpy(items_address, (void *)&larger, sizeof larger);
     *capacity = grown;
     return DORA_OK;
 }

@@ -9,13 +9,13 @@
 
 /* A private copy of a slot. `offset` and `size` are still unchecked. */
 struct delivery {
-    enum lane lane;
     uint64_t position;
     uint64_t sequence; /* on this edge, from 1 */
     uint64_t offset;
     uint64_t size;
     int64_t sent_ns;
     uint32_t lease;
+    enum lane lane;
 };
 
 /* The oldest queued message, if there is one. Its bytes must not be touched until it is taken. */

@@ -32,9 +32,9 @@ void dora__extents_close(struct extents *extents)
 
 int dora__extents_locate(struct extents *extents, uint64_t offset, uint64_t size, char **bytes)
 {
-    if (offset >= extents->file_bytes)
-        return dora__fail(DORA_E_CORRUPT, "a message lies outside its sender's memory");
     unsigned extent = offset >> FIRST_EXTENT_LOG2 ? floor_log2(offset) - FIRST_EXTENT_LOG2 + 1 : 0;
+    if (extent >= EXTENT_COUNT || offset >= extents->file_bytes)
+        return dora__fail(DORA_E_CORRUPT, "a message lies outside its sender's memory");
     uint64_t start = dora__extent_start(extents, extent);
     uint64_t end = dora__extent_start(extents, extent + 1);
     if (size > end - offset)

@@ -37,8 +37,9 @@ struct console {
 
 /* Reads CONSOLE_FLAGS. Returns EXIT_SUCCESS, or the exit status for what it has reported. */
 int console_configure(struct console *console, const struct invocation *invocation);
-/* Shows one report. It blocks while the terminal does, and leaves stdout unflushed. */
-void console_show(void *console, const char *json, size_t length);
+/* Shows one report on the console in `context`. It blocks while the terminal does, and leaves
+ * stdout unflushed. */
+void console_show(void *context, const char *json, size_t length);
 void console_free(struct console *console);
 
 #endif

@@ -107,7 +107,7 @@ static void add_value(struct writer *writer, const struct value *value)
 {
     if (value->kind == VALUE_NULL) {
         add(writer, "null");
-    } else if (value->kind == VALUE_TEXT) {
+    } else if (value->text) {
         add_scalar(writer, value->text, value->plain);
     } else {
         add(writer, value->kind == VALUE_MAP ? "{" : "[");

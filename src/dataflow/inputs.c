@@ -68,11 +68,12 @@ static void read_long_form(struct loader *loader, const struct entry *entry,
     if (!notes->fields)
         return;
     const struct entry *source = tree_find(notes->fields, "source");
-    if (!source)
+    if (source)
+        read_source(loader, source, input, notes);
+    else
         problems_error(loader->problems, entry->position,
                        "the input %s has no source; add \"source: node/output\"",
                        quote(input->id).text);
-    read_source(loader, source, input, notes);
     read_queue(loader, notes->fields, input);
 }
 
@@ -97,7 +98,7 @@ void inputs_read(struct loader *loader, struct flow_endpoint *endpoint,
                  struct endpoint_notes *notes)
 {
     const struct entry *field = tree_find(notes->fields, "inputs");
-    if (field && field->value->kind == VALUE_LIST && field->value->count == 0)
+    if (!field || (field->value->kind == VALUE_LIST && field->value->count == 0))
         return;
     if (!field_is(loader, field, VALUE_MAP,
                   "write \"name: node/output\" on each line below it, with no \"-\""))

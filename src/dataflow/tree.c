@@ -188,7 +188,7 @@ static bool on_alias(struct builder *builder, const yaml_event_t *event)
     struct suggestion anchor = {.typed = (const char *)event->data.alias.anchor};
     size_t index = dora__names_find(&builder->anchor_names, anchor.typed);
     const struct value *value = &lost_value;
-    if (index != NO_INDEX) {
+    if (index < builder->anchors.count) {
         value = builder->anchors.items[index].value;
     } else {
         for (size_t i = 0; i < builder->anchors.count; i++)
@@ -335,7 +335,7 @@ static bool on_event(struct builder *builder, const yaml_event_t *event)
                         event->data.mapping_start.tag);
     case YAML_SEQUENCE_END_EVENT:
     case YAML_MAPPING_END_EVENT:
-        return on_end(builder);
+        return builder->depth > 0 && on_end(builder);
     default:
         return true;
     }

@@ -32,8 +32,8 @@ enum layout_kind {
 };
 
 struct layout {
+    int64_t width; /* bytes in a value or an offset; values in a fixed-size list */
     enum layout_kind kind;
-    int64_t width;    /* bytes in a value or an offset; values in a fixed-size list */
     int buffer_count; /* before a binary view's data buffers */
     int child_count;
     bool has_validity;

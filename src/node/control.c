@@ -60,10 +60,11 @@ int dora__control_receive(os_handle link, size_t largest_bytes, struct control_m
 {
     if (message->is_whole)
         begin_next(message);
-    for (uint64_t size; message->filled < (size = bytes_expected(message));) {
+    while (message->filled < bytes_expected(message)) {
+        uint64_t size = bytes_expected(message);
         if (size > largest_bytes)
             return dora__fail(DORA_E_TOO_LARGE, "a control message is too large");
-        size_t received;
+        size_t received = 0;
         int rc = dora__reserve(&message->bytes, &message->capacity, size, 1);
         if (rc == DORA_OK)
             rc = dora__link_receive(link, message->bytes + message->filled, size - message->filled,

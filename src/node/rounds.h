@@ -11,7 +11,7 @@
 #include "node/node.h"
 
 /* DORA_E_TIMEOUT, with no text, when nothing is waiting. */
-int dora__take_event(dora_node *node, dora_event **event);
+int dora__take_event(dora_node *node, dora_event **taken);
 /* Whether dora__take_event would return anything but DORA_E_TIMEOUT. */
 bool dora__has_event(dora_node *node);
 /* How many events could be taken now, one after the other. */

@@ -64,7 +64,8 @@ static int find_chunk(struct sending *sending, uint64_t size)
 {
     struct sender *sender = &sending->node->sender;
     /* For a large message the warmest chunk is worth a look at the readers' cache lines. */
-    if (size >= LARGE_CHUNK_BYTES || !(sending->chunk = dora__arena_reuse(&sender->arena, size))) {
+    sending->chunk = size < LARGE_CHUNK_BYTES ? dora__arena_reuse(&sender->arena, size) : NULL;
+    if (!sending->chunk) {
         collect(sending->output);
         sending->chunk = dora__arena_reuse(&sender->arena, size);
     }

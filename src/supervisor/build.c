@@ -90,7 +90,7 @@ static void run_next_step(struct build *build)
     *step = (struct step){.node = node,
                           .command = &node->build[build->next_command++],
                           .log = {supervisor, node->id, LEVEL_STDOUT, .file = -1},
-                          .process = {&step->log, on_step_exit, build},
+                          .process = {.log = &step->log, .on_exit = on_step_exit, .owner = build},
                           .previous = build->step};
     build->step = step;
     if (start_step(build, step) < 0)

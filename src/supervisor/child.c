@@ -48,11 +48,12 @@ static void on_child_exit(void *owner)
 
 int child_init(struct child *child, struct supervisor *supervisor, const struct flow_node *node)
 {
-    *child = (struct child){.supervisor = supervisor,
-                            .node = node,
-                            .members = &supervisor->members[node->first_endpoint],
-                            .log = {supervisor, node->id, node->min_log_level, .file = -1},
-                            .process = {&child->log, on_child_exit, child}};
+    *child =
+        (struct child){.supervisor = supervisor,
+                       .node = node,
+                       .members = &supervisor->members[node->first_endpoint],
+                       .log = {supervisor, node->id, node->min_log_level, .file = -1},
+                       .process = {.log = &child->log, .on_exit = on_child_exit, .owner = child}};
     child->stop_timer.data = child;
     return check_uv(uv_timer_init(&supervisor->loop, &child->stop_timer), "cannot make a timer");
 }

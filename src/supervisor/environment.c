@@ -24,7 +24,7 @@ static size_t add_name(struct environment *environment, const char *name)
 static void set(struct environment *environment, const char *name, const char *value)
 {
     size_t index = dora__names_find(&environment->indices, name);
-    if (index == NO_INDEX)
+    if (index >= environment->count)
         index = add_name(environment, name);
     char *entry = value && index != NO_INDEX ? dora__format("%s=%s", name, value) : NULL;
     if (!entry) {
@@ -44,7 +44,7 @@ static void set_and_free(struct environment *environment, const char *name, char
 const char *environment_get(const struct environment *environment, const char *name)
 {
     size_t index = dora__names_find(&environment->indices, name);
-    const char *entry = index == NO_INDEX ? NULL : environment->entries[index];
+    const char *entry = index < environment->count ? environment->entries[index] : NULL;
     return entry ? entry + strlen(name) + 1 : NULL;
 }
 

@@ -66,8 +66,8 @@ static const char *check_bytes(const char *bytes, size_t length)
 {
     FILE *file = fopen(FLOW, "wb");
     assert_non_null(file);
-    assert_int_equal(fwrite(bytes, 1, length, file), length);
-    assert_int_equal(fclose(file), 0);
+    assert_int_equal(file ? fwrite(bytes, 1, length, file) : 0, length);
+    assert_int_equal(file ? fclose(file) : EOF, 0);
     return check_path(FLOW);
 }
 

@@ -72,11 +72,11 @@ bool dora__shm_discard(os_handle shm, uint64_t offset, uint64_t size)
     return fallocate(shm, mode, (off_t)offset, (off_t)size) == 0;
 }
 
-static uint64_t read_limit(const char *root, const char *group, int group_length, const char *file)
+static uint64_t read_limit(const char *root, const char *group, const char *file)
 {
     char path[PATH_MAX];
     char text[32];
-    if (snprintf(path, sizeof path, "%s%.*s/%s", root, group_length, group, file) >= PATH_MAX)
+    if (snprintf(path, sizeof path, "%s%s/%s", root, group, file) >= PATH_MAX)
         return UINT64_MAX;
     FILE *stream = fopen(path, "re");
     if (!stream)
@@ -87,23 +87,22 @@ static uint64_t read_limit(const char *root, const char *group, int group_length
     return limit ? limit : UINT64_MAX;
 }
 
-/* A group is bound by the limits of its ancestors too. */
-static uint64_t group_limit(const char *root, const char *group, const char *file)
+/* A group is bound by the limits of its ancestors too. Cuts `group` short. */
+static uint64_t group_limit(const char *root, char *group, const char *file)
 {
     uint64_t least = UINT64_MAX;
-    for (int length = (int)strcspn(group, "\n"); length >= 0; length--) {
-        if (group[length] == '/' || group[length] == '\n') {
-            uint64_t limit = read_limit(root, group, length, file);
-            least = MIN_OF(least, limit);
-        }
+    for (char *end = strchr(group, '\n'); end; end = strrchr(group, '/')) {
+        *end = '\0';
+        uint64_t limit = read_limit(root, group, file);
+        least = MIN_OF(least, limit);
     }
     return least;
 }
 
 /* A line of /proc/self/cgroup is "0::GROUP" in version 2, and "N:memory:GROUP" in version 1. */
-static uint64_t membership_limit(const char *line)
+static uint64_t membership_limit(char *line)
 {
-    const char *memory = strstr(line, ":memory:");
+    char *memory = strstr(line, ":memory:");
     if (memory)
         return group_limit("/sys/fs/cgroup/memory", memory + strlen(":memory:"),
                            "memory.limit_in_bytes");
