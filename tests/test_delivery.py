@@ -6,11 +6,12 @@ import subprocess
 import sys
 import time
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from harness import inputs_of, limited, memory_kib, signal_done, wait_for_done
+from harness import inputs_of, is_alive, limited, memory_kib, signal_done, wait_for_done, wait_until
 
 
 def number(event):
@@ -54,10 +55,6 @@ def test_a_full_queue_keeps_the_newest_and_outlives_its_sender(flow, options, ke
 
     @flow.node(inputs={"in": {"source": "source/out", **options}})
     def sink(node):
-        from pathlib import Path
-
-        from harness import is_alive, wait_until
-
         wait_for_done("sending")
         wait_until(lambda: not is_alive(Path("pid").read_text()), "the sender's exit")
         assert [number(event) for event in inputs_of(node)] == list(range(1000 - kept, 1000))
@@ -328,6 +325,54 @@ def test_at_the_budget_a_send_evicts_waits_or_fails(flow):
 
     counts = flow.run(wrapper=limited(f"-f {32 * 2**20 // 512}")).counts("sink/lossy")
     assert counts["delivered"] + counts["dropped"] == 50
+
+
+def test_at_the_budget_other_outputs_wait_and_lose_nothing(flow):
+    @flow.node(outputs=["frames", "requests", "map"])
+    def source(node):
+        for _ in range(200):
+            node.send_service_request("requests", b"?")
+        send_numbers(node, 8, size=3 * 2**20, output="frames")
+        send_numbers(node, 8, size=3 * 2**20, output="map")
+
+    @flow.node(
+        inputs={
+            "frames": {"source": "source/frames", "queue_policy": "backpressure"},
+            "map": {"source": "source/map", "queue_policy": "lossless"},
+            "requests": {"source": "source/requests", "queue_size": 5000},
+        }
+    )
+    def sink(node):
+        wait_for_done("stalling")
+        assert sum(1 for _ in inputs_of(node)) == 216
+
+    run = flow.start(wrapper=limited(f"-f {32 * 2**20 // 512}"))
+    run.wait_for("has waited 2 s")
+    (flow.folder / "stalling.done").touch()
+    run.finish()
+
+
+def test_the_memory_of_a_finished_sender_is_given_back(flow):
+    @flow.node(outputs=["out"])
+    def source(node):
+        node.send_output("out", bytes(2**20))
+
+    @flow.node(inputs={"in": "source/out", "tick": "dora/timer/millis/5"})
+    def sink(node):
+        def arenas(pid):
+            sizes = (
+                os.stat(link).st_size for link in Path(f"/proc/{pid}/fd").iterdir() if link.exists()
+            )
+            return sum(size == 2**40 for size in sizes)
+
+        kept = next(event for event in node if event["id"] == "in")
+        next(event for event in node if event["type"] == "INPUT_CLOSED")
+        assert arenas("self") == 2
+        del kept
+        assert arenas("self") == 1
+        wait_until(lambda: arenas(os.getppid()) == 1, "the supervisor to let go")
+
+    flow.run()
 
 
 def test_a_forked_child_cannot_disturb_its_parent(flow):

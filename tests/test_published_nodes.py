@@ -18,8 +18,6 @@ PUBLISHED = [
     "dora-echo==0.5.0",
     "pyarrow-assert==0.5.0",
     "pyarrow-sender==0.5.0",
-    # The nodes require numpy 1. Later pyarrows refuse to load beside it, but do not tell pip so.
-    "pyarrow<26",
 ]
 
 DATAFLOW = """

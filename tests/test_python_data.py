@@ -46,7 +46,7 @@ def test_numpy_arrays_keep_type_and_shape(loop):
         grid = np.arange(24).reshape(2, 3, 4)
         samples = [grid.astype(kind) for kind in (*"BbHhIiQqefd?", ">i4")]
         samples += [grid[:, ::-1], grid.T, grid[:0], grid.ravel(), np.array(5.0), np.float32(2)]
-        samples += [grid.astype("datetime64[ms]"), np.array([["a", "bc"]])]
+        samples += [grid.astype("datetime64[ms]"), np.array([["a", "bc"]]), np.datetime64(5, "s")]
         for sent in samples:
             event = echo(node, sent)
             received = dora.to_numpy(event)
@@ -211,3 +211,26 @@ def test_a_forgotten_view_never_shows_through_a_later_message(loop):
         assert not later.to_numpy().any()
 
     loop(program)
+
+
+def test_a_message_that_pyarrow_refuses_is_an_error_event_and_counted(loop):
+    def program(node):
+        import pyarrow as pa
+
+        class Fragile(pa.ExtensionType):
+            def __arrow_ext_serialize__(self):
+                return b""
+
+            @classmethod
+            def __arrow_ext_deserialize__(cls, _storage, _serialized):
+                raise ValueError("cannot")
+
+        kind = Fragile(pa.int64(), "test.fragile")
+        pa.register_extension_type(kind)
+        for data in (b"a", pa.ExtensionArray.from_storage(kind, pa.array([1])), b"b"):
+            node.send_output("out", data)
+        events = node.drain()
+        assert [event["type"] for event in events] == ["INPUT", "ERROR", "INPUT"]
+        assert 'on input "in" was dropped' in events[1]["error"]
+
+    assert loop(program).counts("program/in") == {"delivered": 2, "dropped": 1, "unread": 0}

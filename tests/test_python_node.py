@@ -246,6 +246,16 @@ def test_log_records_keep_their_level(flow):
     assert [record["fields"] for record in records[2:4]] == [{"k": "v"}, None]
 
 
+def test_logging_that_was_configured_first_keeps_its_level_and_format(flow):
+    @flow.node()
+    def talker():
+        logging.basicConfig(level=logging.DEBUG, format="<%(message)s>")
+        dora.Node()
+        logging.debug("detail")
+
+    assert "DEBUG  talker: <detail>\n" in flow.run().text
+
+
 def test_outside_a_dataflow_a_node_says_how_to_start_it():
     with pytest.raises(RuntimeError, match="dora run"):
         dora.Node("anything")

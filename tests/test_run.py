@@ -44,7 +44,7 @@ def test_arguments_environment_and_folder(flow):
     assert run.printed("n") == [
         *("[one]", "[two words]", "[$HOME]", "[*]"),
         f"007 $x=1 root inherited {flow.folder.resolve()}/sub",
-        *"0123",
+        *"01234",  # The standard three, the lifeline, and the listing itself.
     ]
 
 
@@ -67,9 +67,17 @@ def test_builds_run_first_and_a_failure_points_at_its_line(flow):
         "ran",
     ]
     flow.write("flow.yml", text.replace("cp say.sh", "cp nothing"))
-    run = flow.run(status=1)
+    run = flow.run("--log-level=error", status=1)
+    assert "nothing" in run.text.splitlines()[-1]
     assert 'flow.yml:6:7: the build of node "b" failed: this command exited with code 1' in run.text
-    assert "[ran]" not in run.text
+    assert len(list(flow.folder.glob("out/*/"))) == 1
+
+
+def test_shell_syntax_in_a_build_is_warned_of(flow):
+    flow.add("a", path="true", build='true && true\nsh -c "true && true"')
+    assert re.findall(r"warning: (.*);", flow.run().text) == [
+        'no shell runs this command, so "&&" is passed on as text'
+    ]
 
 
 def test_all_mistakes_are_shown_before_anything_starts(flow):
@@ -150,6 +158,8 @@ def test_a_python_without_dora_gets_ours_and_is_told_of_pyarrow(flow):
     flow.write("n.py", "import dora; dora.Node()")
     flow.add("n", path="n.py", inputs={"tick": "dora/timer/secs/1"})
     assert re.search(r"needs pyarrow, and \S+/bare/bin/python cannot", flow.run(status=1).text)
+    flow.write("n.py", "import numpy")
+    assert re.search(r"It was run by \S+/bare/bin/python\. To use", flow.run(status=1).text)
 
 
 def add_talkers(flow):
@@ -239,6 +249,7 @@ def test_nodes_keep_the_limit_on_open_files_that_the_supervisor_raises(flow):
     [
         ([], 2, "Usage: dora"),
         (["rnu"], 2, 'did you mean "run"'),
+        (["a.yml"], 2, "did you mean `dora run a.yml`"),
         (["run"], 2, "needs a FILE"),
         (["run", "a.yml", "b.yml"], 2, 'unexpected argument "b.yml"'),
         (["run", "a.yml", "--stop-afer", "1"], 2, 'did you mean "--stop-after"'),

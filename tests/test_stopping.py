@@ -15,7 +15,7 @@ from harness import is_alive, signal_done, wait_for_done, wait_until
 
 
 def sleep_for_ever():
-    print("pid", os.getpid())
+    os.write(1, f"pid {os.getpid()}\n".encode())
     while True:
         time.sleep(60)
 
@@ -50,6 +50,20 @@ def test_a_signal_stops_every_node_and_queued_inputs_follow(flow, number):
     assert run.finish().printed("source")[1:] == ["[('STOP', 'MANUAL')]"]
     assert run.printed("sink") == ["[('STOP', 'MANUAL'), ('INPUT', 'in')]"]
     assert os.listdir(flow.runtime_folder) == []
+
+
+def test_a_source_can_ask_whether_to_stop(flow):
+    @flow.node(outputs=["out"])
+    def source(node):
+        print("started")
+        while not node.is_stopping():
+            node.send_output("out", b"")
+        print("motors off")
+
+    run = flow.start()
+    run.wait_for("started")
+    run.process.send_signal(signal.SIGINT)
+    assert run.finish().printed("source") == ["started", "motors off"]
 
 
 def test_a_slow_stop_is_named_and_a_second_signal_kills(flow):
@@ -100,7 +114,7 @@ def test_a_slow_start_is_named_and_a_stop_reaches_late_joiners(flow):
         print([event["id"] for event in dora.Node()])
 
     run = flow.start()
-    run.wait_for("waiting for (early, )?late to start")
+    run.wait_for("waiting for (early, )?late to start and open its node")
     assert run.printed("early") == []
     run.process.send_signal(signal.SIGINT)
     assert (run.finish().printed("early"), run.printed("late")) == (["MANUAL"], ["['MANUAL']"])
@@ -165,7 +179,11 @@ def test_shared_memory_has_no_name_and_so_goes_with_its_users(flow):
 
 
 def test_a_clean_end_takes_stray_descendants_along_but_spares_strangers(flow):
-    flow.write("leave.sh", "#!/bin/sh\nsetsid sleep 1000 &\necho pid $! > /dev/stdout\n", 0o755)
+    flow.write(
+        "leave.sh",
+        "#!/bin/sh\nsetsid sleep 1000 >/dev/null 2>&1 &\necho pid $! > /dev/stdout\n",
+        0o755,
+    )
     flow.add("leaver", path="leave.sh")
     shell = 'sleep 1000 >/dev/null 2>&1 & echo stranger $!; exec "$@"'
     run = flow.run(wrapper=["sh", "-c", shell, "sh"])
@@ -186,19 +204,43 @@ def test_a_build_is_ended_too(flow):
         assert not is_alive(pid)
 
 
-def test_nodes_stop_when_both_guards_are_gone(flow):
+def test_nodes_and_their_groups_die_when_both_guards_are_killed(flow):
     @flow.node()
-    def orphan(node):
-        print("pid", os.getpid())
-        list(node)
+    def orphan():
+        os.fork()
+        sleep_for_ever()
 
     run = flow.start()
-    (pid,) = pids_of(run, 1)
+    pids = pids_of(run, 2)
     guards = [run.process.pid, supervisor_of(run)]
     for number in (signal.SIGSTOP, signal.SIGKILL):
         for guard in guards:
             os.kill(guard, number)
-    wait_until(lambda: not is_alive(pid), "the node's end")
+    wait_until(lambda: not any(map(is_alive, pids)), "the node's end")
+
+
+def test_a_launcher_may_exit_before_its_node_has_joined(flow):
+    @flow.node(path="launch.sh")
+    def behind():
+        wait_until(lambda: not is_alive(os.environ["LAUNCHER"]), "the launcher's exit")
+        print(dora.Node().id())
+
+    flow.write("launch.sh", f"#!/bin/sh\nLAUNCHER=$$ '{sys.executable}' behind.py &\n", 0o755)
+    assert flow.run().printed("behind") == ["behind"]
+
+
+def test_killing_a_node_behind_a_launcher_is_a_failure(flow):
+    @flow.node(path="launch.sh")
+    def behind(_node):
+        signal.signal(signal.SIGTERM, lambda *_: print("terminated"))
+        sleep_for_ever()
+
+    flow.write("launch.sh", f"#!/bin/sh\nsetsid -w '{sys.executable}' behind.py\ntrue\n", 0o755)
+    run = flow.start("--grace-duration=1s")
+    pids_of(run, 1)
+    run.process.send_signal(signal.SIGINT)
+    assert run.finish(1).printed("behind")[1:] == ["terminated"]
+    assert 'node "behind" was killed, having not stopped when asked' in run.text
 
 
 def test_outputs_close_when_the_node_dies_not_its_launcher(flow):
@@ -223,6 +265,7 @@ def test_failures_are_reported_with_the_root_cause_first(flow):
     @flow.node(inputs={"in": "camera/out"})
     def controller(node):
         list(node)
+        print("Traceback (most recent call last): long ago", file=sys.stderr)
         for i in range(20):
             print("line", i, file=sys.stderr)
         signal_done("failing")

@@ -15,7 +15,8 @@
  * - NULL is always safe: it is an error where one can be returned, and otherwise reads as empty.
  * - Any thread may use a node or read an event, at the same time as others.
  * - A function blocks only if it says so. In steady state, sending and receiving do not allocate.
- * - After fork, the child's handles are inert: calls fail with DORA_E_FORKED or do nothing. */
+ * - After fork, the child's handles are inert: calls fail with DORA_E_FORKED or do nothing. It
+ *   may read an event's data only while the parent keeps that event. */
 #ifndef DORA_DORA_H
 #define DORA_DORA_H
 
@@ -36,12 +37,16 @@ typedef struct dora_node dora_node;
 typedef struct dora_event dora_event;
 typedef struct dora_loan dora_loan;
 
-/* Time-outs are in nanoseconds. 0 never waits, and a negative one waits for as long as it takes. */
-#define DORA_FOREVER INT64_C(-1)
+/* Time-outs are in nanoseconds. One of 0 or less never waits. */
+#define DORA_FOREVER INT64_MAX
 #define DORA_MILLISECONDS(count) ((int64_t)((count) * INT64_C(1000000)))
 
 /* The library's version, such as "1.2.3". */
 DORA_API const char *dora_version(void);
+
+/* A new UUID as text, such as the "request_id" or "goal_id" in a message's metadata. */
+#define DORA_UUID_SIZE 37
+DORA_API int dora_new_uuid(char uuid[DORA_UUID_SIZE]);
 
 /* ---- The node ---- */
 
@@ -49,8 +54,9 @@ DORA_API const char *dora_version(void);
  * makes stdout line-buffered, so that printed lines reach the log at once. */
 DORA_API int dora_node_open(dora_node **node);
 
-/* Closes the node's outputs and frees it, once no other thread is using it. What it sent stays
- * readable, and events that it received stay valid until they are freed. */
+/* Closes the node's outputs and frees it. No other thread may be using it: to end threads that
+ * wait in it, call dora_node_stop and join them first. What it sent stays readable, and events
+ * that it received stay valid until they are freed. */
 DORA_API void dora_node_close(dora_node *node);
 
 /* Strings last as long as the node. Ports are in the order of the file; past the end is NULL. */
@@ -83,13 +89,19 @@ DORA_API int dora_node_log(const dora_node *node, dora_log_level level, const ch
 /* ---- Receiving ---- */
 
 /* Later versions add types; ignore those that you do not know. */
-enum dora_event_type {
+typedef enum dora_event_kind {
     DORA_EVENT_NONE,         /* of a NULL event */
     DORA_EVENT_INPUT,        /* a message or a timer's tick */
     DORA_EVENT_INPUT_CLOSED, /* follows the input's last message */
     DORA_EVENT_STOP,         /* messages already queued follow it; then the stream ends */
     DORA_EVENT_ERROR         /* a message could not be read; the stream goes on */
-};
+} dora_event_kind;
+
+typedef enum dora_stop_cause {
+    DORA_STOP_NONE, /* the event is no stop */
+    DORA_STOP_MANUAL,
+    DORA_STOP_ALL_INPUTS_CLOSED
+} dora_stop_cause;
 
 /* Blocks for the next event, which the caller frees. Returns DORA_E_TIMEOUT if none came in time,
  * and DORA_E_ENDED once the stream has ended. Signals do not interrupt it. */
@@ -105,8 +117,9 @@ DORA_API int dora_node_pollable(dora_node *node, dora_handle *handle);
 /* What an event gives stays valid until it is freed. Events may be kept for any time. */
 DORA_API void dora_event_free(dora_event *event);
 
-DORA_API enum dora_event_type dora_event_type(const dora_event *event);
-/* The input's id; for a stop, "MANUAL" or "ALL_INPUTS_CLOSED". Never NULL. */
+DORA_API dora_event_kind dora_event_type(const dora_event *event);
+DORA_API dora_stop_cause dora_event_stop_cause(const dora_event *event);
+/* The id of the input that the event is about, or "". */
 DORA_API const char *dora_event_id(const dora_event *event);
 /* Whether this is a message or tick on the named input. */
 DORA_API bool dora_event_is_input(const dora_event *event, const char *input);
@@ -145,6 +158,10 @@ DORA_API int dora_send_array(dora_node *node, const char *output, const dora_arr
 /* The caller still releases `array` and `schema`. */
 DORA_API int dora_send_arrow(dora_node *node, const char *output, const struct ArrowArray *array,
                              const struct ArrowSchema *schema, const dora_metadata *metadata);
+
+/* Bounds each wait of the output's sends and loans; at first it is DORA_FOREVER. One that runs out
+ * of time fails with DORA_E_TIMEOUT, and has sent nothing to any reader. */
+DORA_API int dora_node_set_send_timeout(dora_node *node, const char *output, int64_t timeout_ns);
 
 /* Tells the output's readers that nothing more will come. Later sends fail with DORA_E_ENDED. */
 DORA_API int dora_node_close_output(dora_node *node, const char *output);

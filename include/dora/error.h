@@ -28,8 +28,7 @@ extern "C" {
     X(DORA_E_CORRUPT, -9, "malformed data")                           \
     X(DORA_E_NO_DATAFLOW, -10, "cannot join a dataflow")              \
     X(DORA_E_FORKED, -11, "the handle belongs to the parent process") \
-    X(DORA_E_INTERRUPTED, -12, "interrupted by a signal")             \
-    X(DORA_E_SYSTEM, -13, "the operating system refused")
+    X(DORA_E_SYSTEM, -12, "the operating system refused")
 
 enum dora_result {
     DORA_OK = 0,

@@ -60,6 +60,14 @@ def from_unix_ns(unix_ns: int) -> datetime:
     return _EPOCH + unix_ns // 1000 * _MICROSECOND
 
 
+def _describe(value: object) -> str:
+    kind = type(value)
+    name = kind.__name__ if kind.__module__ == "builtins" else f"{kind.__module__}.{kind.__name__}"
+    return (
+        f"{name} of {_describe(value[0])}" if isinstance(value, (list, tuple)) and value else name
+    )
+
+
 def metadata_as_text(node_id: str, key: str, value: object) -> str:
     if key not in _keys_warned_of:
         from ._logging import print_record
@@ -68,7 +76,7 @@ def metadata_as_text(node_id: str, key: str, value: object) -> str:
         print_record(
             node_id,
             "warn",
-            f'metadata "{key}" is a {type(value).__name__} and is sent as text; to keep its type, '
+            f'metadata "{key}" is a {_describe(value)} and is sent as text; to keep its type, '
             "use a bool, int, float, str or datetime, or a list of int, float or str",
         )
     return str(value)
@@ -101,6 +109,8 @@ def _dict_as_struct(data: Mapping[Any, Any]) -> Any:
     for key, value in data.items():
         if not isinstance(key, str):
             raise _refusal(data, f"its keys must be str, and {key!r} is not")
+        if isinstance(value, Mapping):
+            raise _refusal(data, f"its values must be arrays, and that of {key!r} is a dict")
         if isinstance(value, pa.Array):
             flat, shape = value, _shape_of(value)
         else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import logging
+import sys
 from typing import Any, Mapping
 
 from . import _native
@@ -57,8 +58,20 @@ class HostHandler(logging.Handler):
             self.handleError(record)
 
 
+def _replace_console_handlers() -> None:
+    """What goes to the console ends up in dora's log anyway, but without its level."""
+    for handler in list(logging.root.handlers):
+        if type(handler) is logging.StreamHandler and handler.stream in (sys.stdout, sys.stderr):
+            host = HostHandler(handler.level)
+            host.filters = handler.filters
+            if handler.formatter and handler.formatter._fmt != logging.BASIC_FORMAT:
+                host.formatter = handler.formatter
+            logging.root.removeHandler(handler)
+            logging.root.addHandler(host)
+
+
 def capture_logging(node_id: str) -> None:
-    """Makes dora's log the default destination. One that the program chose stays its choice."""
+    """Puts dora's log in the place of the console. Files and other handlers stay as they are."""
     if hasattr(logging, "HostHandler"):
         return
     HostHandler.node_id = node_id
@@ -66,14 +79,12 @@ def capture_logging(node_id: str) -> None:
 
     @functools.wraps(configure)
     def basic_config(**settings: Any) -> None:
-        if not settings.keys() & {"handlers", "stream", "filename"}:
-            settings["handlers"] = [HostHandler()]
-            if "style" not in settings:
-                settings.setdefault("format", "%(message)s")
         if logging.root.level == logging.WARNING:
             settings.setdefault("level", logging.INFO)
         configure(**settings)
+        _replace_console_handlers()
 
+    _replace_console_handlers()
     vars(logging).update(
         HostHandler=HostHandler, basicConfig=basic_config, lastResort=HostHandler(logging.WARNING)
     )

@@ -126,7 +126,8 @@ PyObject *node_loan(struct node_object *self, PyObject *arguments)
     loan->size = size;
     loan->sending = sending;
     loan->sending.keeps_chunk = true;
-    int result = prepare_message(self, &loan->sending, &(struct contents){.count = (size_t)size},
+    int result = prepare_message(self, &loan->sending,
+                                 &(struct contents){.type = DORA_UINT8, .count = (size_t)size},
                                  NULL, metadata);
     if (result == 0 && !loan->sending.chunk)
         PyErr_SetString(PyExc_RuntimeError, "the node was stopped while it waited for memory");

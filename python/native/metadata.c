@@ -107,6 +107,11 @@ static int append_list(dora_metadata *metadata, const struct entry *entry)
     int result = type == DORA_VALUE_NONE ? append_as_text(metadata, entry)
                                          : append_items(metadata, entry->key, type, items);
     Py_DECREF(items);
+    if (result < 0 && PyErr_ExceptionMatches(PyExc_TypeError))
+        PyErr_Format(PyExc_TypeError,
+                     "the items of metadata %R must all have the type of the first; for floats, "
+                     "begin with a float such as 0.0",
+                     entry->key_object);
     return result;
 }
 

@@ -3,7 +3,6 @@
 #include "loan.h"
 #include "node/log.h"
 #include "node/receive.h"
-#include "node/uuid.h"
 #include "os/clock.h"
 #include "receive.h"
 #include "send.h"
@@ -75,6 +74,12 @@ static PyObject *node_fileno(struct node_object *self, PyObject *unused)
                                                        : PyLong_FromSsize_t(handle);
 }
 
+static PyObject *node_is_stopping(struct node_object *self, PyObject *unused)
+{
+    (void)unused;
+    return PyBool_FromLong(dora_node_stopping(self->node));
+}
+
 static PyObject *node_dataflow_id(struct node_object *self, PyObject *unused)
 {
     (void)unused;
@@ -113,6 +118,9 @@ static PyMethodDef node_methods[] = {
      "of a `lossless` or `backpressure` reader is full."},
     {"dataflow_id", AS_METHOD(node_dataflow_id), METH_NOARGS,
      "dataflow_id($self, /)\n--\n\nThe UUID of this run."},
+    {"is_stopping", AS_METHOD(node_is_stopping), METH_NOARGS,
+     "is_stopping($self, /)\n--\n\nWhether the node has been asked to stop. For a source that "
+     "never receives."},
     {"fileno", AS_METHOD(node_fileno), METH_NOARGS,
      "fileno($self, /)\n--\n\nFor select(): readable when try_recv() may have an event."},
     {"_join", AS_METHOD(node_join), METH_VARARGS, NULL},
@@ -158,8 +166,8 @@ static PyObject *new_uuid(PyObject *module, PyObject *unused)
 {
     (void)module;
     (void)unused;
-    struct label uuid;
-    return dora__new_uuid(&uuid) < 0 ? raise_last_error() : decode_text(uuid.text);
+    char uuid[DORA_UUID_SIZE];
+    return dora_new_uuid(uuid) < 0 ? raise_last_error() : decode_text(uuid);
 }
 
 static bool keep(PyObject **place, PyObject *object)

@@ -65,10 +65,11 @@ static int take_buffer(PyObject *data, bool is_raw, struct payload *payload)
     struct buffer_view *view = &payload->view;
     if (!try_view(data, view))
         return NEEDS_CONVERSION;
-    /* A masked array's buffer does not show its mask. */
+    /* A masked array's buffer does not show its mask, and a numpy time shows as 8 bytes. */
     dora_type type = DORA_UINT8;
     if ((!is_raw && !type_of_view(view, &type)) || !is_row_major(view) ||
-        PyObject_HasAttr(data, shared.strings.mask)) {
+        PyObject_HasAttr(data, shared.strings.mask) ||
+        (view->dimensions > 0 && !PySequence_Check(data))) {
         release_view(view);
         return NEEDS_CONVERSION;
     }
@@ -113,7 +114,7 @@ static int take_directly(PyObject *data, struct payload *payload)
 
 int payload_of(PyObject *data, struct payload *payload)
 {
-    payload->contents = (struct contents){0};
+    payload->contents = (struct contents){.type = DORA_UINT8};
     payload->numbers = NULL;
     payload->converted = payload->view.owner = NULL;
     payload->array.release = NULL;

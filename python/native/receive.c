@@ -36,6 +36,25 @@ static PyObject *error_event(const char *text)
     return event_with(shared.strings.ERROR, shared.strings.error, decode_text(text));
 }
 
+/* pyarrow may refuse a type. That costs one message, and not the loop that reads them. */
+static PyObject *unreadable_event(const dora_event *event)
+{
+    dora__count_as_unreadable(event);
+    if (!PyErr_ExceptionMatches(PyExc_Exception))
+        return NULL;
+    PyObject *type;
+    PyObject *error;
+    PyObject *traceback;
+    PyErr_Fetch(&type, &error, &traceback);
+    PyErr_NormalizeException(&type, &error, &traceback);
+    PyObject *text =
+        PyUnicode_FromFormat("a message on input \"%s\" was dropped: %R", event->id, error);
+    Py_XDECREF(type);
+    Py_XDECREF(error);
+    Py_XDECREF(traceback);
+    return event_with(shared.strings.ERROR, shared.strings.error, text);
+}
+
 static PyObject *input_event(const struct node_object *self, const dora_event *event)
 {
     PyObject *dict = event_with(shared.strings.INPUT, shared.strings.id,
@@ -43,7 +62,7 @@ static PyObject *input_event(const struct node_object *self, const dora_event *e
     if (dict && (put_new(dict, shared.strings.value, arrow_value_of(event)) < 0 ||
                  put_new(dict, shared.strings.metadata, metadata_to_python(event)) < 0))
         Py_CLEAR(dict);
-    return dict;
+    return dict ? dict : unreadable_event(event);
 }
 
 static PyObject *event_to_python(const struct node_object *self, const dora_event *event)
@@ -52,9 +71,11 @@ static PyObject *event_to_python(const struct node_object *self, const dora_even
         return input_event(self, event);
     if (event->type == DORA_EVENT_ERROR)
         return error_event(dora_event_error(event));
-    return event_with(event->type == DORA_EVENT_STOP ? shared.strings.STOP
-                                                     : shared.strings.INPUT_CLOSED,
-                      shared.strings.id, decode_text(event->id));
+    if (event->type == DORA_EVENT_INPUT_CLOSED)
+        return event_with(shared.strings.INPUT_CLOSED, shared.strings.id, decode_text(event->id));
+    return event_with(
+        shared.strings.STOP, shared.strings.id,
+        decode_text(event->stop_cause == DORA_STOP_MANUAL ? "MANUAL" : "ALL_INPUTS_CLOSED"));
 }
 
 struct reception {

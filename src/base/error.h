@@ -4,6 +4,9 @@
 
 #include <dora/error.h>
 
+/* A signal handler ran during a wait. No public function returns this. */
+enum { DORA_E_INTERRUPTED = -100 };
+
 void dora__set_error(const char *format, ...) DORA_PRINTF(1, 2);
 void dora__set_error_context(const char *format, ...) DORA_PRINTF(1, 2);
 

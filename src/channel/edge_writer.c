@@ -97,6 +97,14 @@ uint64_t dora__edge_queued(const struct edge_writer *writer)
     return count;
 }
 
+bool dora__edge_queues_chunk(const struct edge_writer *writer, enum lane lane, uint64_t least_bytes)
+{
+    for (const struct lease *lease = writer->lanes[lane].oldest; lease; lease = lease->next)
+        if (lease->chunk->capacity >= least_bytes)
+            return true;
+    return false;
+}
+
 bool dora__edge_has_room(struct edge_writer *writer)
 {
     /* The reader's cache lines are left alone for as long as our own record suffices. */

@@ -54,8 +54,10 @@ void dora__edge_writer_close(struct edge_writer *writer);
 
 /* Releases the chunks that the reader has finished with. */
 void dora__edge_collect(struct edge_writer *writer);
-/* As of the last collection. */
+/* These two tell of the last collection. */
 uint64_t dora__edge_queued(const struct edge_writer *writer);
+bool dora__edge_queues_chunk(const struct edge_writer *writer, enum lane lane,
+                             uint64_t least_bytes);
 bool dora__edge_has_room(struct edge_writer *writer);
 
 /* Queues the parcel, with a reference of its own to the chunk. Returns false if a message was

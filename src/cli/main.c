@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "base/text.h"
 #include "cli/command.h"
 
 static const struct command *const commands[] = {&run_command, &config_command,
@@ -32,7 +33,11 @@ static int run_named(const char *name, int count, char **arguments)
     if (suggestion.best)
         return report_usage(NULL, "unknown command \"%s\"; did you mean \"%s\"?", name,
                             suggestion.best);
-    return report_usage(NULL, "unknown command \"%s\"", name);
+    if (dora__ends_with(name, ".yml") || dora__ends_with(name, ".yaml"))
+        return report_usage(NULL, "a command is missing; did you mean `dora run %s`?", name);
+    return report_usage(
+        NULL, "dora-c has no command \"%s\"; `dora run FILE` checks, builds and runs a dataflow",
+        name);
 }
 
 static bool is_either(const char *argument, const char *first, const char *second)

@@ -2,11 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <dora/dora.h>
+
 #include "base/memory.h"
+#include "base/units.h"
 #include "cli/command.h"
 #include "cli/guard.h"
 #include "dataflow/dataflow.h"
-#include "node/uuid.h"
 
 #define DEFAULT_GRACE_NS (10 * NS_PER_S)
 
@@ -69,14 +71,12 @@ static int read_request(const struct invocation *invocation, struct run_request 
 
 static int run_dataflow(const struct invocation *invocation)
 {
-    struct label id;
-    if (dora__new_uuid(&id) < 0)
+    char id[DORA_UUID_SIZE];
+    if (dora_new_uuid(id) < 0)
         return report_error("%s", dora_last_error());
-    struct run_request request = {.dataflow_id = id.text,
-                                  .env = json_object(),
-                                  .stop_after_ns = -1,
-                                  .grace_ns = DEFAULT_GRACE_NS};
-    struct console console = {.dataflow_id = id.text};
+    struct run_request request = {
+        .dataflow_id = id, .env = json_object(), .stop_after_ns = -1, .grace_ns = DEFAULT_GRACE_NS};
+    struct console console = {.dataflow_id = id};
     int status = request.env ? read_request(invocation, &request) : report_error("out of memory");
     if (status == EXIT_SUCCESS)
         status = console_configure(&console, invocation);

@@ -72,6 +72,8 @@ static void print_failure(const json_t *failure, FILE *stream)
         fprintf(stream, "    %.*s\n", length, lines);
         lines += length + (lines[length] != '\0');
     }
+    if (json_text(failure, "hint"))
+        fprintf(stream, "%s\n", text(failure, "hint"));
 }
 
 void summary_print_failures(const json_t *result, FILE *stream)

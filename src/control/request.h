@@ -11,7 +11,7 @@
  *     log     time_ns, level, node (null for dora's own), target, message, fields
  *     text    text: for stderr as it stands
  *     result  inputs: [{name, delivered, dropped, unread, p50_ns, p99_ns, max_ns}],
- *             failures: [{node, reason, stderr}] with the root cause first, and
+ *             failures: [{node, reason, stderr, hint}] with the root cause first, and
  *             followers: the nodes that failed only because another had
  *
  * The supervisor's exit status is the dataflow's. */

@@ -52,9 +52,10 @@ int64_t timer_read(struct loader *loader, const struct value *source)
     if (period_ns == 0)
         problems_error(loader->problems, tree_locate(source, number_at),
                        "a timer cannot have %s %s; write a %s that gives a period from 1 ns to %d "
-                       "years",
+                       "years%s",
                        quote(slash + 1).text, name, unit == HZ ? "number" : "whole number",
-                       MOST_YEARS);
+                       MOST_YEARS,
+                       unit == HZ ? "" : "; a fraction needs a smaller unit, as in millis/500");
     return period_ns;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "dataflow/bounds.h"
 #include "dataflow/characters.h"
 #include "dataflow/fields.h"
@@ -157,12 +158,31 @@ void words_read_args(struct loader *loader, const struct entry *field, struct fl
     split_line(loader, split_posix, args);
 }
 
+/* A quoted one may well be meant, as in `sh -c "a && b"`. */
+static void warn_of_shell_syntax(struct loader *loader, const struct flow_command *command)
+{
+    static const char *const operators[] = {"&&", "||", "|", ";", ">", ">>", "<", "2>&1"};
+    if (!command->line.value || strchr(command->line.value, '"'))
+        return;
+    const char *found = strstr(command->line.value, "$(") ? "$(" : NULL;
+    for (size_t i = 0; !found && i < command->word_count; i++)
+        for (size_t j = 0; j < COUNT_OF(operators); j++)
+            if (strcmp(command->words[i], operators[j]) == 0)
+                found = operators[j];
+    if (found)
+        problems_warning(loader->problems, command->line.position,
+                         "no shell runs this command, so \"%s\" is passed on as text; write one "
+                         "command to a line, or sh -c \"...\"",
+                         found);
+}
+
 static void read_build_line(struct loader *loader, const char *line, size_t length,
                             struct position position, struct flow_command *command)
 {
     command->line = (struct flow_text){loader_copy(loader, line, length), position};
     warn_of_false_space(loader, command->line);
     split_line(loader, split_build, command);
+    warn_of_shell_syntax(loader, command);
 }
 
 /* Counts the commands of a script, and also reads them unless `commands` is NULL. */

@@ -90,14 +90,21 @@ int dora__message_shape(const struct message *message, dora_array *array)
     return DORA_OK;
 }
 
+static const char *describe_nesting(const struct array_view *view)
+{
+    if (view->format.length == 2 && memcmp(view->format.bytes, "+s", 2) == 0)
+        return " (a struct, as a Python dict becomes)";
+    return view->dictionary.at ? " with a dictionary" : "";
+}
+
 static int check_numbers(const struct array_view *view, dora_type *type)
 {
     if (!dora__type_of_format(simple_format(view), type) || dora__buffer_count(view) != 2)
         return dora__fail(DORA_E_TYPE,
-                          "the data is not plain numbers but Arrow \"%.*s\"%s; use "
+                          "the data is not plain numbers but has the Arrow format \"%.*s\"%s; use "
                           "dora_event_arrow",
                           (int)MIN_OF(view->format.length, 40), view->format.bytes,
-                          view->dictionary.at ? " with a dictionary" : "");
+                          describe_nesting(view));
     if (view->null_count > 0)
         return dora__fail(DORA_E_TYPE, "the array has nulls; use dora_event_arrow");
     return DORA_OK;

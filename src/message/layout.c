@@ -3,12 +3,12 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-/* In the order of dora_type. */
+/* In the order of dora_type, from 0. */
 static const struct {
     char format[2];
     uint8_t size;
-} number_types[] = {{"C", 1}, {"c", 1}, {"S", 2}, {"s", 2}, {"I", 4}, {"i", 4},
-                    {"L", 8}, {"l", 8}, {"e", 2}, {"f", 4}, {"g", 8}};
+} number_types[] = {{"", 0},  {"C", 1}, {"c", 1}, {"S", 2}, {"s", 2}, {"I", 4},
+                    {"i", 4}, {"L", 8}, {"l", 8}, {"e", 2}, {"f", 4}, {"g", 8}};
 
 /* A format that ends in ":" has parameters behind it. */
 static const struct {
@@ -82,7 +82,7 @@ const char *dora__format_of_type(dora_type type)
 
 bool dora__type_of_format(char format, dora_type *type)
 {
-    for (size_t i = 0; i < COUNT_OF(number_types); i++) {
+    for (size_t i = DORA_UINT8; i < COUNT_OF(number_types); i++) {
         if (number_types[i].format[0] == format) {
             *type = (dora_type)i;
             return true;

@@ -18,8 +18,8 @@ static int collect_fields(const struct control_draft *draft, dora_metadata *fiel
 int dora__control_encode(const struct control_draft *draft, char **bytes, size_t *size)
 {
     dora_metadata fields = {0};
-    struct contents contents = {.count = draft->body ? strlen(draft->body) : 0,
-                                .metadata = &fields};
+    struct contents contents = {
+        .type = DORA_UINT8, .count = draft->body ? strlen(draft->body) : 0, .metadata = &fields};
     *bytes = NULL;
     int rc = collect_fields(draft, &fields);
     if (rc == DORA_OK)

@@ -54,6 +54,19 @@ void dora__free_spare_events(struct receiver *receiver)
     destroy_events(atomic_load(&receiver->freed_events));
 }
 
+/* A writer that has finished may have used much memory, which goes with its last reader. */
+static void retire_inlet(struct inlet *inlet)
+{
+    if (atomic_fetch_sub(&inlet->writer->arena_users, 1) == 1)
+        dora__extents_close(&inlet->writer->arena);
+}
+
+void dora__inlet_close(struct inlet *inlet)
+{
+    if (atomic_fetch_add(&inlet->held_count, INLET_CLOSED) == 0)
+        retire_inlet(inlet);
+}
+
 static void return_lease(dora_event *event)
 {
     struct inlet *inlet = event->lender;
@@ -61,7 +74,8 @@ static void return_lease(dora_event *event)
     dora__edge_return(&inlet->edge, &event->delivery);
     atomic_fetch_sub_explicit(&inlet->held_bytes, event->delivery.size, memory_order_relaxed);
     /* Released after the lease word, so that the writer never finds more held than is allowed. */
-    atomic_fetch_sub_explicit(&inlet->held_count, 1, memory_order_release);
+    if (atomic_fetch_sub_explicit(&inlet->held_count, 1, memory_order_acq_rel) == INLET_CLOSED + 1)
+        retire_inlet(inlet);
 }
 
 void dora_event_free(dora_event *event)
@@ -157,9 +171,14 @@ int dora__event_take(dora_event *event, struct inlet *inlet, const struct delive
     return DORA_OK;
 }
 
-enum dora_event_type dora_event_type(const dora_event *event)
+dora_event_kind dora_event_type(const dora_event *event)
 {
     return event ? event->type : DORA_EVENT_NONE;
+}
+
+dora_stop_cause dora_event_stop_cause(const dora_event *event)
+{
+    return dora_event_type(event) == DORA_EVENT_STOP ? event->stop_cause : DORA_STOP_NONE;
 }
 
 static bool has_message(const dora_event *event)
@@ -215,7 +234,7 @@ int dora_event_array(const dora_event *event, dora_array *array)
 {
     int rc = check_readable(event, array);
     if (rc == DORA_OK && event->is_tick)
-        *array = (dora_array){.dimensions = 1};
+        *array = (dora_array){.type = DORA_UINT8, .dimensions = 1};
     else if (rc == DORA_OK)
         rc = name_input(event, dora__message_numbers(&event->message, array));
     if (rc < 0 && array)

@@ -14,13 +14,18 @@ struct dora_loan {
     dora_loan *next_spare;
 };
 
+static int64_t send_timeout_ns(const struct sending *sending)
+{
+    return atomic_load_explicit(&sending->output->timeout_ns, memory_order_relaxed);
+}
+
 static int reserve(struct sending *sending, uint64_t size, int64_t deadline_ns)
 {
     int rc;
     do
         rc = dora__send_reserve(sending, size, deadline_ns);
     while (rc == DORA_E_INTERRUPTED);
-    return rc;
+    return rc == DORA_E_TIMEOUT ? dora__fail(rc, "the node's shared memory is full") : rc;
 }
 
 static int write_and_publish(struct sending *sending, const struct contents *contents,
@@ -32,7 +37,7 @@ static int write_and_publish(struct sending *sending, const struct contents *con
     do
         rc = dora__send_publish(sending, deadline_ns);
     while (rc == DORA_E_INTERRUPTED);
-    return rc;
+    return rc == DORA_E_TIMEOUT ? dora__fail(rc, "a reader's queue is full") : rc;
 }
 
 /* `numbers` holds the values of contents that are not an Arrow array. */
@@ -43,14 +48,15 @@ static int send_contents(dora_node *node, const char *output, struct contents *c
     int rc = dora__find_output(node, output, &sending.output);
     if (rc < 0)
         return rc;
+    int64_t deadline_ns = deadline_after(send_timeout_ns(&sending));
     rc = contents->count && !numbers ? dora__fail(DORA_E_INVALID, "the data is NULL")
                                      : dora__message_measure(contents);
     if (rc == DORA_OK)
-        rc = reserve(&sending, contents->message_bytes, NO_DEADLINE);
+        rc = reserve(&sending, contents->message_bytes, deadline_ns);
     if (rc == DORA_OK) {
         if (numbers)
             memcpy(data_of(&sending), numbers, contents->data_bytes);
-        rc = write_and_publish(&sending, contents, NO_DEADLINE);
+        rc = write_and_publish(&sending, contents, deadline_ns);
     }
     dora__send_release(&sending);
     return name_output(sending.output, rc);
@@ -59,8 +65,9 @@ static int send_contents(dora_node *node, const char *output, struct contents *c
 int dora_send(dora_node *node, const char *output, const void *data, size_t size,
               const dora_metadata *metadata)
 {
-    return send_contents(node, output, &(struct contents){.count = size, .metadata = metadata},
-                         data);
+    return send_contents(
+        node, output, &(struct contents){.type = DORA_UINT8, .count = size, .metadata = metadata},
+        data);
 }
 
 int dora_send_array(dora_node *node, const char *output, const dora_array *array,
@@ -132,7 +139,8 @@ static int lend(dora_loan *loan, const dora_array *layout)
     rc = dora__message_measure(contents);
     if (rc < 0)
         return rc;
-    return reserve(&loan->sending, contents->message_bytes + METADATA_ROOM_BYTES, NO_DEADLINE);
+    return reserve(&loan->sending, contents->message_bytes + METADATA_ROOM_BYTES,
+                   deadline_after(send_timeout_ns(&loan->sending)));
 }
 
 int dora_loan_array(dora_node *node, const char *output, const dora_array *layout, dora_loan **loan)
@@ -205,14 +213,16 @@ int dora_loan_send_within(dora_loan *loan, const dora_metadata *metadata, int64_
         rc = move_to_larger_chunk(loan, deadline_ns);
     if (rc == DORA_OK)
         rc = write_and_publish(&loan->sending, &loan->contents, deadline_ns);
-    if (rc == DORA_E_TIMEOUT)
-        return name_output(loan->sending.output, dora__fail(rc, "a reader's queue is full"));
     rc = name_output(loan->sending.output, rc);
-    dora_loan_abort(loan);
+    if (rc != DORA_E_TIMEOUT)
+        dora_loan_abort(loan);
     return rc;
 }
 
 int dora_loan_send(dora_loan *loan, const dora_metadata *metadata)
 {
-    return dora_loan_send_within(loan, metadata, DORA_FOREVER);
+    int rc = dora_loan_send_within(loan, metadata, loan ? send_timeout_ns(&loan->sending) : 0);
+    if (rc == DORA_E_TIMEOUT)
+        dora_loan_abort(loan);
+    return rc;
 }

@@ -17,16 +17,19 @@ struct peer {
     struct peer *next;
     int64_t key;
     struct node_page *page;
-    struct bell_pull bell; /* a reader's data bell, or a writer's space bell */
-    struct extents arena;  /* a writer's */
+    struct bell_pull bell;      /* a reader's data bell, or a writer's space bell */
+    struct extents arena;       /* a writer's */
+    _Atomic size_t arena_users; /* inlets that are open, or still hold a message */
 };
+
+#define INLET_CLOSED (UINT32_C(1) << 31)
 
 /* The receiving end of an edge. */
 struct inlet {
     struct edge edge;
     struct peer *writer;
-    uint64_t last_wanted; /* after a stop, the sequence of the last message to deliver */
-    _Atomic uint32_t held_count;
+    uint64_t last_wanted;        /* after a stop, the sequence of the last message to deliver */
+    _Atomic uint32_t held_count; /* with INLET_CLOSED added, once that has been reported */
     _Atomic uint64_t held_bytes;
 };
 
@@ -79,6 +82,7 @@ struct output {
     size_t outlet_count;
     size_t outlet_capacity;
     uint64_t sequence;
+    _Atomic int64_t timeout_ns;
     bool is_closed;
 };
 

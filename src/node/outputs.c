@@ -66,17 +66,26 @@ int dora__find_output_leniently(dora_node *node, struct span id, struct output *
     return DORA_OK;
 }
 
-int dora_node_close_output(dora_node *node, const char *id)
+int dora_node_set_send_timeout(dora_node *node, const char *output, int64_t timeout_ns)
 {
-    struct output *output;
-    int rc = dora__find_output(node, id, &output);
+    struct output *found;
+    int rc = dora__find_output(node, output, &found);
+    if (rc == DORA_OK)
+        atomic_store_explicit(&found->timeout_ns, timeout_ns, memory_order_relaxed);
+    return rc;
+}
+
+int dora_node_close_output(dora_node *node, const char *output)
+{
+    struct output *found;
+    int rc = dora__find_output(node, output, &found);
     if (rc < 0)
         return rc;
     struct sender *sender = &node->sender;
     struct control_draft closing = {.verb = "close",
-                                    .fields = {{"port", .number = output - sender->outputs}}};
+                                    .fields = {{"port", .number = found - sender->outputs}}};
     dora__mutex_lock(&sender->doorbell.lock);
-    output->is_closed = true;
+    found->is_closed = true;
     rc = dora__node_tell(node, &closing, WITHOUT_FAIL);
     dora__mutex_unlock(&sender->doorbell.lock);
     dora__bell_ring(sender->doorbell.bell.ringer);

@@ -9,7 +9,7 @@
  *          <----------- inlet [edge, writer's page and space bell, writer's arena] ...
  *          <----------- outlet [edge, reader's page and data bell] ...
  *          <----------- start
- *     dropping, stalled, undeclared, close, bye ->
+ *     dropping, starved, stalled, undeclared, close, bye ->
  *
  * The supervisor may answer `refuse` at any point before `start`. Messages and the request to
  * stop never pass through the link. */

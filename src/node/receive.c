@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "node/event.h"
 #include "node/rounds.h"
 #include "os/clock.h"
 
@@ -93,6 +94,16 @@ int dora_node_next(dora_node *node, int64_t timeout_ns, dora_event **event)
         rc = dora__node_next(node, deadline_ns, event);
     while (rc == DORA_E_INTERRUPTED);
     return rc == DORA_E_TIMEOUT ? dora__fail(rc, "no event came in time") : rc;
+}
+
+void dora__count_as_unreadable(const dora_event *event)
+{
+    dora_node *node = event->node;
+    struct input_counters *counters = &node->page->inputs[event->input];
+    dora__mutex_lock(&node->receiver.doorbell.lock);
+    atomic_fetch_sub(&counters->delivered, 1);
+    atomic_fetch_add(&counters->skipped, 1);
+    dora__mutex_unlock(&node->receiver.doorbell.lock);
 }
 
 uint64_t dora__node_backlog(dora_node *node)

@@ -10,6 +10,8 @@ int dora__receiver_prepare(struct receiver *receiver);
 /* dora_node_next with a deadline, which also returns DORA_E_INTERRUPTED after a signal handler has
  * run. Neither that nor DORA_E_TIMEOUT sets a text. */
 int dora__node_next(dora_node *node, int64_t deadline_ns, dora_event **event);
+/* Counts an input event as dropped after all, because its message cannot be handed on. */
+void dora__count_as_unreadable(const dora_event *event);
 /* How many events could be received now without waiting. */
 uint64_t dora__node_backlog(dora_node *node);
 

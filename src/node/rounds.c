@@ -20,7 +20,7 @@ static int64_t timer_clock_ns(const struct receiver *receiver)
 
 static bool peek_message(const struct input *input, struct delivery *delivery)
 {
-    return input->inlet && dora__edge_peek(&input->inlet->edge, delivery) &&
+    return input->inlet && !input->is_closed && dora__edge_peek(&input->inlet->edge, delivery) &&
            delivery->sequence <= input->inlet->last_wanted;
 }
 
@@ -132,6 +132,7 @@ static int serve_turn(dora_node *node, dora_event *event)
     if (!is_closing(receiver, input))
         return DORA_E_TIMEOUT;
     input->is_closed = true;
+    dora__inlet_close(input->inlet);
     receiver->closed_count++;
     event->type = DORA_EVENT_INPUT_CLOSED;
     return DORA_OK;
@@ -154,7 +155,8 @@ static void serve_stop(dora_node *node, dora_event *event)
 {
     struct receiver *receiver = &node->receiver;
     event->type = DORA_EVENT_STOP;
-    event->id = is_asked_to_stop(node) ? "MANUAL" : "ALL_INPUTS_CLOSED";
+    event->id = "";
+    event->stop_cause = is_asked_to_stop(node) ? DORA_STOP_MANUAL : DORA_STOP_ALL_INPUTS_CLOSED;
     receiver->is_stopped = true;
     /* Without this bound, a fast writer could keep the stream from ever ending. */
     for (size_t i = 0; i < receiver->input_count; i++) {

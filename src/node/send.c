@@ -4,14 +4,9 @@
 #include "os/clock.h"
 
 #define STALL_NOTICE_NS (2 * NS_PER_S)
-/* At the budget, how long a send waits for readers to finish with what they have taken. Returning
- * a lease rings no bell, so it looks again at short intervals. */
-#define BUDGET_PATIENCE_NS NS_PER_S
-#define BUDGET_RECHECK_NS NS_PER_MS
 
-/* The supervisor words the warning, since it knows the reader. */
-static void report_once(dora_node *node, const char *verb, const struct outlet *outlet,
-                        bool *reported)
+void dora__report_once(dora_node *node, const char *verb, const struct outlet *outlet,
+                       bool *reported)
 {
     if (*reported)
         return;
@@ -19,14 +14,7 @@ static void report_once(dora_node *node, const char *verb, const struct outlet *
     *reported = dora__node_tell(node, &notice, IF_THERE_IS_ROOM) != DORA_E_TIMEOUT;
 }
 
-static void collect(struct output *output)
-{
-    for (size_t i = 0; i < output->outlet_count; i++)
-        dora__edge_collect(&output->outlets[i].writer);
-}
-
-/* Waits for a reader to take something. `blocker`, if known, is named in the log after a while. */
-static int wait_for_space(struct sending *sending, struct outlet *blocker, struct awaited awaited)
+int dora__wait_for_space(struct sending *sending, struct outlet *blocker, struct awaited awaited)
 {
     dora_node *node = sending->node;
     int64_t now_ns = dora__monotonic_ns();
@@ -34,7 +22,7 @@ static int wait_for_space(struct sending *sending, struct outlet *blocker, struc
         sending->waiting_since_ns = now_ns;
     int64_t notice_ns = sending->waiting_since_ns + STALL_NOTICE_NS;
     if (blocker && now_ns >= notice_ns)
-        report_once(node, "stalled", blocker, &blocker->reported_stall);
+        dora__report_once(node, "stalled", blocker, &blocker->reported_stall);
     else if (blocker && !blocker->reported_stall)
         awaited.deadline_ns = MIN_OF(awaited.deadline_ns, notice_ns);
     awaited.link = node->link;
@@ -42,117 +30,6 @@ static int wait_for_space(struct sending *sending, struct outlet *blocker, struc
     if (woke > 0 && (woke & WOKE_FOR_LINK))
         dora_node_stop(node); /* the supervisor has gone */
     return MIN_OF(woke, DORA_OK);
-}
-
-/* Drops the oldest message that each non-waiting edge of the output has queued. */
-static bool evict_for_memory(dora_node *node, struct output *output)
-{
-    bool evicted = false;
-    for (size_t i = 0; i < output->outlet_count; i++) {
-        struct outlet *outlet = &output->outlets[i];
-        if (!outlet->waits && (dora__edge_evict(&outlet->writer, LANE_ORDINARY) ||
-                               dora__edge_evict(&outlet->writer, LANE_KEPT))) {
-            report_once(node, "dropping", outlet, &outlet->reported_drop);
-            evicted = true;
-        }
-    }
-    return evicted;
-}
-
-/* Returns ARENA_FULL when nothing more can be freed without waiting. */
-static int find_chunk(struct sending *sending, uint64_t size)
-{
-    struct sender *sender = &sending->node->sender;
-    /* For a large message the warmest chunk is worth a look at the readers' cache lines. */
-    sending->chunk = size < LARGE_CHUNK_BYTES ? dora__arena_reuse(&sender->arena, size) : NULL;
-    if (!sending->chunk) {
-        collect(sending->output);
-        sending->chunk = dora__arena_reuse(&sender->arena, size);
-    }
-    if (sending->chunk)
-        return DORA_OK;
-    for (size_t i = 0; i < sender->output_count; i++)
-        collect(&sender->outputs[i]);
-    if (!dora__arena_could_hold(&sender->arena, size))
-        return DORA_E_NO_MEMORY;
-    for (;;) {
-        int rc = dora__arena_allocate(&sender->arena, size, &sending->chunk);
-        bool evicted = rc == ARENA_FULL && evict_for_memory(sending->node, sending->output);
-        for (size_t i = 0; rc == ARENA_FULL && !evicted && i < sender->output_count; i++)
-            evicted = evict_for_memory(sending->node, &sender->outputs[i]);
-        if (!evicted)
-            return rc;
-    }
-}
-
-/* A waiting edge of the output whose reader will free memory by reading on. */
-static struct outlet *find_backlog(struct output *output)
-{
-    for (size_t i = 0; i < output->outlet_count; i++)
-        if (output->outlets[i].waits && dora__edge_queued(&output->outlets[i].writer) > 0)
-            return &output->outlets[i];
-    return NULL;
-}
-
-static bool never_ready(void *context)
-{
-    (void)context;
-    return false;
-}
-
-static int wait_for_memory(struct sending *sending, int64_t deadline_ns)
-{
-    struct outlet *blocker = find_backlog(sending->output);
-    if (blocker && is_asked_to_stop(sending->node))
-        return dora__fail(DORA_E_STOPPED, "the node was stopped while it waited for memory");
-    int64_t now_ns = dora__monotonic_ns();
-    if (blocker || sending->give_up_ns == 0)
-        sending->give_up_ns = now_ns + BUDGET_PATIENCE_NS;
-    if (now_ns >= sending->give_up_ns)
-        return DORA_E_NO_MEMORY;
-    if (now_ns >= deadline_ns)
-        return DORA_E_TIMEOUT;
-    return wait_for_space(
-        sending, blocker,
-        (struct awaited){.is_ready = never_ready,
-                         .deadline_ns = MIN_OF(deadline_ns, now_ns + BUDGET_RECHECK_NS)});
-}
-
-static int explain_budget(const struct arena *arena, uint64_t size)
-{
-    return dora__fail(
-        DORA_E_NO_MEMORY,
-        "no room for a message of %s: %s of the node's %s of shared memory is in use; "
-        "raise %s",
-        dora__format_size(size).text, dora__format_size(arena->used_bytes).text,
-        dora__format_size(MIN_OF(arena->budget_bytes, arena->extents.file_bytes)).text,
-        arena->extents.file_bytes / 4 < arena->budget_bytes ? "the limit on file size (ulimit -f)"
-                                                            : "its `shared_memory_pool_size`");
-}
-
-static void count_as_dropped(struct output *output)
-{
-    output->sequence++;
-    for (size_t i = 0; i < output->outlet_count; i++)
-        dora__edge_count_loss(&output->outlets[i].writer);
-}
-
-int dora__send_reserve(struct sending *sending, uint64_t size, int64_t deadline_ns)
-{
-    struct sender *sender = &sending->node->sender;
-    dora__mutex_lock(&sender->doorbell.lock);
-    int rc;
-    while ((rc = find_chunk(sending, size)) == ARENA_FULL) {
-        rc = wait_for_memory(sending, deadline_ns);
-        if (rc < 0)
-            break;
-    }
-    if (rc == DORA_E_NO_MEMORY)
-        rc = explain_budget(&sender->arena, size);
-    if (rc == DORA_E_STOPPED)
-        count_as_dropped(sending->output);
-    dora__mutex_unlock(&sender->doorbell.lock);
-    return rc;
 }
 
 int dora__send_write(struct sending *sending, const struct contents *contents)
@@ -201,7 +78,7 @@ static int queue_on_all_edges(struct sending *sending)
         if (dora__edge_push(&outlet->writer, &parcel,
                             outlet->waits ? OVERFLOW_DROPS_NEWEST : OVERFLOW_DROPS_OLDEST))
             continue;
-        report_once(sending->node, "dropping", outlet, &outlet->reported_drop);
+        dora__report_once(sending->node, "dropping", outlet, &outlet->reported_drop);
         if (outlet->waits)
             rc = dora__fail(DORA_E_STOPPED, "the node was stopped while a reader's queue was full");
     }
@@ -227,10 +104,10 @@ static int publish_locked(struct sending *sending, int64_t deadline_ns)
             break;
         if (has_passed(deadline_ns))
             return DORA_E_TIMEOUT;
-        int rc = wait_for_space(sending, blocker,
-                                (struct awaited){.is_ready = can_go_on,
-                                                 .context = sending,
-                                                 .deadline_ns = deadline_ns});
+        int rc = dora__wait_for_space(sending, blocker,
+                                      (struct awaited){.is_ready = can_go_on,
+                                                       .context = sending,
+                                                       .deadline_ns = deadline_ns});
         if (rc < 0)
             return rc;
     }

@@ -32,6 +32,14 @@ int dora__send_publish(struct sending *sending, int64_t deadline_ns);
 /* Gives the chunk back, if there still is one. */
 void dora__send_release(struct sending *sending);
 
+/* For both waiting steps, which hold the sender's lock. */
+
+/* Has the supervisor warn of an edge; it words the warning, since it knows the reader. */
+void dora__report_once(dora_node *node, const char *verb, const struct outlet *outlet,
+                       bool *reported);
+/* Waits for a reader to take something. `blocker`, if known, is named in the log after a while. */
+int dora__wait_for_space(struct sending *sending, struct outlet *blocker, struct awaited awaited);
+
 static inline char *data_of(const struct sending *sending)
 {
     return sending->chunk->bytes + MESSAGE_DATA_AT;

@@ -65,6 +65,7 @@ static int on_output(dora_node *node, struct control_message *message)
     if (rc < 0)
         return rc;
     size_t index = sender->output_count++;
+    atomic_init(&sender->outputs[index].timeout_ns, DORA_FOREVER);
     char *id = sender->outputs[index].id = dora__copy_string(dora__control_text(message, "id"));
     return id ? dora__names_set(&sender->output_indices, id, index) : dora__no_memory();
 }
@@ -155,6 +156,7 @@ static int on_inlet(dora_node *node, struct control_message *message)
     int rc = meet_peer(node, message, true, &inlet->writer);
     if (rc < 0)
         return rc;
+    atomic_fetch_add(&inlet->writer->arena_users, 1);
     return dora__edge_map(&inlet->edge, message->handles.items[EDGE_FILE],
                           (uint32_t)dora__control_number(message, "capacity"));
 }

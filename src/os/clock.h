@@ -11,11 +11,10 @@ int64_t dora__monotonic_ns(void);
 /* Since the Unix epoch. */
 int64_t dora__wall_ns(void);
 
-/* A negative time-out means none. */
 static inline int64_t deadline_after(int64_t timeout_ns)
 {
-    if (timeout_ns <= 0)
-        return timeout_ns < 0 ? NO_DEADLINE : 0;
+    if (timeout_ns <= 0 || timeout_ns == NO_DEADLINE)
+        return timeout_ns <= 0 ? 0 : NO_DEADLINE;
     int64_t now_ns = dora__monotonic_ns();
     return timeout_ns > NO_DEADLINE - now_ns ? NO_DEADLINE : now_ns + timeout_ns;
 }

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "os/handle.h"
+
 /* A counter that is higher in the child of a fork than it was in the parent. */
 int dora__fork_counter(const unsigned **counter);
 
@@ -13,16 +15,23 @@ void dora__stdout_by_lines(void);
 /* Turns a write to a closed pipe, or past the file-size limit, into an error code. */
 void dora__survive_failed_writes(void);
 
-/* Raises the limit on open handles as far as allowed. Returns the limit as it was. */
-uint64_t dora__raise_handle_limit(void);
-/* Gives a child that limit back, where the system allows it. */
-void dora__restore_handle_limit(int64_t pid, uint64_t limit);
+/* The limit on open handles: raised for this process, and as the user set it for its children. */
+struct handle_limit {
+    uint64_t as_set;
+    os_handle low_numbers[4]; /* kept free of other uses, for spawning under the lower limit */
+};
+
+/* Raises it as far as allowed. Starts from {0}. */
+void dora__raise_handle_limit(struct handle_limit *limit);
+/* For the length of a spawn, after which it is raised again. */
+void dora__lower_handle_limit(struct handle_limit *limit);
 
 enum ending { END_POLITELY, END_AT_ONCE };
 
 /* Signal one process, or the group that it started. One that has gone is no error. */
 void dora__end_process(int64_t pid, enum ending ending);
 void dora__end_group(int64_t leader_pid, enum ending ending);
+bool dora__is_in_group(int64_t pid, int64_t leader_pid);
 /* Whether an exit is what END_POLITELY, or an interrupt, does to a program. */
 bool dora__is_polite_exit(int64_t exit_code, int signal_number);
 /* "SIGSEGV", or NULL for an unusual one. */

@@ -33,6 +33,8 @@ static void fail_step(struct build *build, const char *what)
     problems_error(&supervisor->problems, step->command->line.position,
                    "the build of node \"%s\" failed: %s", step->node->id, what);
     supervisor_report_problems(supervisor);
+    /* Again, since a log level may have hidden it. */
+    report_text(&supervisor->reporter, log_last_errors(&step->log));
     supervisor_finish(supervisor);
 }
 
@@ -42,6 +44,7 @@ static void on_step_exit(void *owner)
     struct supervisor *supervisor = build->supervisor;
     struct process *process = &build->step->process;
     process_close(process);
+    process_free(process);
     if (supervisor->is_stopping) {
         supervisor_finish(supervisor);
     } else if (process_succeeded(process)) {
@@ -156,6 +159,7 @@ void build_free(struct build *build)
     while (build->step) {
         struct step *step = build->step;
         build->step = step->previous;
+        process_free(&step->process);
         log_close(&step->log);
         free(step);
     }

@@ -10,10 +10,17 @@ void child_note_ending(struct child *child)
         child->ending_ns = dora__monotonic_ns();
 }
 
+/* A launcher may put the node in the background and exit, before the node has dialled. */
+static bool may_yet_dial(const struct child *child)
+{
+    return child->members[0].state == MEMBER_ABSENT && process_succeeded(&child->process) &&
+           process_has_voice(&child->process) && child->stop_stage != KILLED;
+}
+
 void child_check_end(struct child *child)
 {
     struct supervisor *supervisor = child->supervisor;
-    if (!child->is_live || child->process.is_running)
+    if (!child->is_live || child->process.is_running || may_yet_dial(child))
         return;
     bool has_live_member = false;
     for (size_t i = 0; i < child->node->endpoint_count; i++) {
@@ -41,19 +48,20 @@ void child_check_end(struct child *child)
 static void on_child_exit(void *owner)
 {
     struct child *child = owner;
-    child_note_ending(child);
     supervisor_bury_orphans(child->supervisor);
     child_check_end(child);
 }
 
 int child_init(struct child *child, struct supervisor *supervisor, const struct flow_node *node)
 {
-    *child =
-        (struct child){.supervisor = supervisor,
-                       .node = node,
-                       .members = &supervisor->members[node->first_endpoint],
-                       .log = {supervisor, node->id, node->min_log_level, .file = -1},
-                       .process = {.log = &child->log, .on_exit = on_child_exit, .owner = child}};
+    *child = (struct child){.supervisor = supervisor,
+                            .node = node,
+                            .members = &supervisor->members[node->first_endpoint],
+                            .log = {supervisor, node->id, node->min_log_level, .file = -1},
+                            .process = {.log = &child->log,
+                                        .on_exit = on_child_exit,
+                                        .on_silence = on_child_exit,
+                                        .owner = child}};
     child->stop_timer.data = child;
     return check_uv(uv_timer_init(&supervisor->loop, &child->stop_timer), "cannot make a timer");
 }
@@ -71,14 +79,12 @@ int child_start(struct child *child)
 
 static void end_processes(struct child *child, enum ending ending)
 {
-    if (child->process.is_running)
-        dora__end_group(child->process.pid, ending);
-    /* A launcher may have exited, or put the node in another group. A second SIGTERM could cut
-     * the node's own clean-up short, so the polite one goes only where the first did not. */
-    for (size_t i = 0; i < child->node->endpoint_count; i++)
-        if (member_is_watched(&child->members[i]) &&
-            (ending == END_AT_ONCE || !child->process.is_running))
-            dora__end_process(child->members[i].pid, ending);
+    dora__end_group(child->process.pid, ending);
+    for (size_t i = 0; i < child->node->endpoint_count; i++) {
+        const struct member *member = &child->members[i];
+        if (member_is_watched(member) && !dora__is_in_group(member->pid, child->process.pid))
+            dora__end_process(member->pid, ending);
+    }
 }
 
 void child_kill(struct child *child)
@@ -86,7 +92,9 @@ void child_kill(struct child *child)
     if (!child->is_live)
         return;
     child->stop_stage = KILLED;
+    child->outlived_launcher = !child->process.is_running;
     end_processes(child, END_AT_ONCE);
+    child_check_end(child);
 }
 
 static void on_stop_timer(uv_timer_t *timer)
@@ -98,8 +106,9 @@ static void on_stop_timer(uv_timer_t *timer)
         return;
     }
     report_note(&supervisor->reporter, LEVEL_WARN,
-                "node \"%s\" has not stopped after %s; terminating it", child->node->id,
-                dora__format_duration(supervisor->request.grace_ns).text);
+                "node \"%s\" has not stopped after %s; terminating it. To clean up, a node exits "
+                "by itself on the STOP event",
+                child->node->id, dora__format_duration(supervisor->request.grace_ns).text);
     child->stop_stage = TERMINATED;
     end_processes(child, END_POLITELY);
     start_timer(timer, on_stop_timer, supervisor->request.grace_ns / 2);
@@ -122,7 +131,7 @@ bool child_has_failed(const struct child *child)
     const struct process *process = &child->process;
     bool ended_as_told = child->stop_stage >= TERMINATED && !child->is_straggler &&
                          dora__is_polite_exit(process->exit_code, process->exit_signal);
-    return !process_succeeded(process) && !ended_as_told;
+    return child->outlived_launcher || (!process_succeeded(process) && !ended_as_told);
 }
 
 void child_close(struct child *child)
@@ -135,5 +144,6 @@ void child_free(struct child *child)
 {
     if (child->supervisor)
         log_close(&child->log);
+    process_free(&child->process);
     command_line_free(&child->command_line);
 }

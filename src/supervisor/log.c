@@ -71,6 +71,7 @@ const char *log_last_errors(const struct log *log)
     const char *tail = dora__text_string(&log->stderr_tail);
     const char *start = tail;
     size_t lines = 0;
+    size_t unindented_lines = 0;
     for (size_t at = log->stderr_tail.length; at-- > 0;) {
         if (at > 0 && tail[at - 1] != '\n')
             continue;
@@ -78,6 +79,9 @@ const char *log_last_errors(const struct log *log)
             return tail + at;
         if (++lines == TAIL_LINES)
             start = tail + at;
+        /* A traceback's own lines are indented, so one further back was followed by much else. */
+        if (tail[at] != ' ' && ++unindented_lines == TAIL_LINES)
+            break;
     }
     return start;
 }
@@ -124,7 +128,7 @@ void log_line(struct log *log, enum stream stream, const char *line, size_t leng
     const json_t *fields = json_object_get(json, "fields");
     char *fields_json = json_is_object(fields) ? json_dumps(fields, JSON_COMPACT) : NULL;
     record.fields_json = fields_json;
-    if (stream == STREAM_STDERR)
+    if (stream == STREAM_STDERR || record.level == LEVEL_ERROR)
         keep_in_tail(&log->stderr_tail, record.message.bytes, record.message.length);
     if (record.level <= log->threshold) {
         report_record(&log->supervisor->reporter, &record);

@@ -22,7 +22,7 @@ void log_open_file(struct log *log);
 void log_line(struct log *log, enum stream stream, const char *line, size_t length);
 /* Call after each batch of lines. */
 void log_flush(struct log *log);
-/* The last traceback if there is one, and else the last ten lines. */
+/* Of stderr and error records: the traceback that they end with, or else the last ten lines. */
 const char *log_last_errors(const struct log *log);
 void log_close(struct log *log);
 

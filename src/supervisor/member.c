@@ -48,7 +48,6 @@ bool member_is_watched(const struct member *member)
 
 static void leave(struct member *member, enum reader_state state)
 {
-    member->has_left = true;
     child_note_ending(member->child);
     for (struct wire *wire = member->inbound; wire; wire = wire->next_inbound)
         wire_lose_reader(wire, state);
@@ -63,6 +62,15 @@ void member_close(struct member *member)
     dora__handle_close(&member->exit_watch);
 }
 
+/* Its readers have handles of their own by now, unless one is still on its way. */
+static void let_go_of_arena(struct member *member)
+{
+    for (const struct wire *wire = member->outbound; wire; wire = wire->next_outbound)
+        if (wire->reader->connection && wire->reader->connection->outbox)
+            return;
+    dora__handle_close(&member->arena);
+}
+
 void member_bury(struct member *member)
 {
     if (member->is_buried)
@@ -72,6 +80,7 @@ void member_bury(struct member *member)
     connection_close(member->connection);
     member_close(member);
     leave(member, READER_DEAD);
+    let_go_of_arena(member);
 }
 
 static void on_dialler_exit(uv_poll_t *poll, int status, int events)
@@ -153,7 +162,9 @@ static int on_hello(struct connection *connection, struct control_message *hello
             dora__control_text(hello, "version"), layout, DORA_VERSION, LAYOUT_VERSION);
     else if (!member)
         connection_refuse(connection, "the dataflow has no such node");
-    else if (member->state != MEMBER_ABSENT || member->is_buried)
+    else if (member->is_buried)
+        connection_refuse(connection, "it has ended; a node is opened once, in one process");
+    else if (member->state != MEMBER_ABSENT)
         connection_refuse(connection,
                           "it has joined before; a node is opened once, in one process");
     else if (hello->handles.count != 1)
@@ -196,6 +207,8 @@ int member_hear(struct connection *connection, struct control_message *message)
         on_close(member, message);
     else if (dora__control_is(message, "dropping") && wire)
         wire_warn_of_drops(wire);
+    else if (dora__control_is(message, "starved") && wire)
+        wire_warn_of_starving(wire);
     else if (dora__control_is(message, "stalled") && wire)
         wire_warn_of_stall(wire);
     else if (dora__control_is(message, "undeclared"))

@@ -14,7 +14,6 @@ struct member {
     struct child *child;
     const struct flow_endpoint *endpoint;
     enum member_state state;
-    bool has_left; /* closed its node, or died */
     bool is_buried;
     struct connection *connection;
 

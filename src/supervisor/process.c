@@ -42,7 +42,10 @@ static void on_read(uv_stream_t *stream, ssize_t count, const uv_buf_t *buffer)
         close_stream(printed);
     else
         lines_feed(&printed->lines, buffer->base, (size_t)count);
-    log_flush(printed->process->log);
+    struct process *process = printed->process;
+    log_flush(process->log);
+    if (!process->is_running && !process_has_voice(process) && process->on_silence)
+        process->on_silence(process->owner);
 }
 
 /* The pipe does not block, so this stops as soon as it is empty. */
@@ -53,6 +56,8 @@ static void drain(struct printed *printed)
         uv_fs_t request;
         int count = uv_fs_read(NULL, &request, printed->file, &buffer, 1, -1, NULL);
         uv_fs_req_cleanup(&request);
+        if (count == 0)
+            close_stream(printed);
         if (count <= 0)
             break;
         lines_feed(&printed->lines, buffer.base, (size_t)count);
@@ -98,8 +103,10 @@ static int open_stream(struct process *process, enum stream stream, uv_file *wri
 static int spawn(struct process *process, char **words, char **environment)
 {
     struct supervisor *supervisor = process->log->supervisor;
-    uv_stdio_container_t stdio[] = {
-        {.flags = UV_IGNORE}, {UV_INHERIT_FD, .data.fd = -1}, {UV_INHERIT_FD, .data.fd = -1}};
+    uv_stdio_container_t stdio[] = {{.flags = UV_IGNORE},
+                                    {UV_INHERIT_FD, .data.fd = -1},
+                                    {UV_INHERIT_FD, .data.fd = -1},
+                                    {UV_INHERIT_FD, .data.fd = process->lifeline.child_end}};
     uv_process_options_t options = {.exit_cb = on_process_exit,
                                     .file = words[0],
                                     .args = words,
@@ -111,8 +118,11 @@ static int spawn(struct process *process, char **words, char **environment)
     int result = open_stream(process, STREAM_STDOUT, &stdio[1].data.fd);
     if (result == 0)
         result = open_stream(process, STREAM_STDERR, &stdio[2].data.fd);
-    if (result == 0)
+    if (result == 0) {
+        dora__lower_handle_limit(&supervisor->handle_limit);
         result = uv_spawn(&supervisor->loop, &process->handle, &options);
+        dora__raise_handle_limit(&supervisor->handle_limit);
+    }
     file_close(&stdio[1].data.fd);
     file_close(&stdio[2].data.fd);
     return result;
@@ -129,12 +139,16 @@ int process_start(struct process *process, const struct flow_node *node, enum pu
                   const struct command_line *line)
 {
     const struct supervisor *supervisor = process->log->supervisor;
+    int rc = dora__lifeline_create(&process->lifeline);
+    if (rc < 0)
+        return rc;
     struct environment environment;
-    int rc = environment_make(supervisor, node, purpose, &environment);
+    rc = environment_make(supervisor, node, purpose, &environment);
     int result =
         rc < 0 || line->failed ? UV_ENOMEM : spawn(process, line->words, environment.entries);
     environment_free(&environment);
     if (result < 0) {
+        dora__lifeline_close(&process->lifeline);
         const char *program = line->count ? line->words[0] : "";
         return dora__fail(DORA_E_SYSTEM, "cannot run \"%s\": %s%s", program, uv_strerror(result),
                           remedy_for(result, program));
@@ -142,8 +156,7 @@ int process_start(struct process *process, const struct flow_node *node, enum pu
     process->handle.data = process;
     process->pid = process->handle.pid;
     process->is_running = true;
-    dora__restore_handle_limit(process->pid, supervisor->handle_limit);
-    return DORA_OK;
+    return dora__lifeline_tie(&process->lifeline, process->pid);
 }
 
 void process_close(struct process *process)
@@ -155,6 +168,17 @@ void process_close(struct process *process)
         }
     }
     close_handle(&process->handle);
+}
+
+void process_free(struct process *process)
+{
+    if (process->pid > 0)
+        dora__lifeline_close(&process->lifeline);
+}
+
+bool process_has_voice(const struct process *process)
+{
+    return process->streams[STREAM_STDOUT].file >= 0 || process->streams[STREAM_STDERR].file >= 0;
 }
 
 bool process_succeeded(const struct process *process)

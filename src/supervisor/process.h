@@ -3,6 +3,7 @@
 #ifndef DORA_SUPERVISOR_PROCESS_H
 #define DORA_SUPERVISOR_PROCESS_H
 
+#include "os/lifeline.h"
 #include "supervisor/log.h"
 #include "supervisor/program.h"
 
@@ -17,8 +18,11 @@ struct printed {
 struct process {
     struct log *log;
     void (*on_exit)(void *owner); /* all that it printed is in the log by then */
+    void (*on_silence)(
+        void *owner); /* after the exit, if descendants held its pipes; may be NULL */
     void *owner;
     uv_process_t handle;
+    struct lifeline lifeline; /* valid once `pid` is set */
     struct printed streams[STREAM_COUNT];
     int64_t pid;
     bool is_running;
@@ -30,7 +34,11 @@ int process_start(struct process *process, const struct flow_node *node, enum pu
                   const struct command_line *line);
 /* Logs what is left in the pipes, which descendants may have kept open, and closes them. */
 void process_close(struct process *process);
+/* Kills what is left of its group. */
+void process_free(struct process *process);
 
+/* Whether it, or a descendant, can still print. */
+bool process_has_voice(const struct process *process);
 bool process_succeeded(const struct process *process);
 /* "exited with code 3", "was killed by SIGSEGV (signal 11)". */
 struct label process_describe_exit(const struct process *process);

@@ -113,6 +113,12 @@ static void add_python(const struct search *search)
     command_line_add(search->line, "-u");
 }
 
+static bool is_source_code(const char *path)
+{
+    return dora__ends_with(path, ".c") || dora__ends_with(path, ".cc") ||
+           dora__ends_with(path, ".cpp");
+}
+
 static void add_file(const struct search *search, const char *path)
 {
     const char *given = search->node->path.value;
@@ -120,6 +126,9 @@ static void add_file(const struct search *search, const char *path)
         complain(search, "\"%s\" is a folder; name the program inside it", given);
     else if (dora__ends_with(path, ".py"))
         add_python(search);
+    else if (is_source_code(path) && !path_is_executable(path))
+        complain(search, "\"%s\" is source code; compile it in a `build`, and name the result",
+                 given);
     else if (!path_is_executable(path))
         complain(search, "\"%s\" is not executable; try `chmod +x` on it", given);
     command_line_add(search->line, path);
@@ -131,6 +140,11 @@ static void complain_of_missing(const struct search *search, const char *path)
     char *close_name = path_suggest(path);
     if (close_name)
         complain(search, "cannot find \"%s\"; did you mean \"%s\"?", given, close_name);
+    else if (strchr(given, ' '))
+        complain(search,
+                 "cannot find \"%s\"; `path` is one program or Python script, and its arguments go "
+                 "in `args`",
+                 given);
     else
         complain(search, "cannot find \"%s\" in %s%s; %s", given, search->supervisor->workdir,
                  path_has_folder(given) ? "" : " or on PATH",

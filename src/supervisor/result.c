@@ -53,12 +53,29 @@ static const char *circumstances(const struct child *child)
     return child->stop_stage == KILLED ? ", having not stopped when asked" : "";
 }
 
+/* The usual cause of a failed import is the wrong Python. */
+static void add_hint(struct text *json, const struct child *child)
+{
+    struct text hint = {0};
+    if (child->command_line.count > 1 && strcmp(child->command_line.words[1], "-u") == 0 &&
+        strstr(log_last_errors(&child->log), "ModuleNotFoundError"))
+        dora__text_format(
+            &hint, "It was run by %s. To use another Python, activate its environment first.",
+            child->command_line.words[0]);
+    dora__text_add(json, ",\"hint\":");
+    dora__text_json(json, hint.data, hint.length);
+    dora__text_free(&hint);
+}
+
 static void add_failure(struct text *json, const struct child *child)
 {
     separate(json);
     dora__text_format(json, "{\"node\":\"%s\",\"reason\":\"%s%s\",\"stderr\":", child->node->id,
-                      process_describe_exit(&child->process).text, circumstances(child));
+                      child->outlived_launcher ? "was killed"
+                                               : process_describe_exit(&child->process).text,
+                      circumstances(child));
     dora__text_json_string(json, log_last_errors(&child->log));
+    add_hint(json, child);
     dora__text_add(json, "}");
 }
 

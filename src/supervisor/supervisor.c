@@ -100,9 +100,9 @@ static void on_slowness(uv_timer_t *timer)
     if (count > MOST_NODES_NAMED)
         dora__text_format(&names, " and %zu more", count - MOST_NODES_NAMED);
     if (count > 0)
-        report_note(&supervisor->reporter, LEVEL_WARN, "waiting for %s to %s",
-                    dora__text_string(&names),
-                    supervisor->is_stopping ? "stop; Ctrl-C again kills" : "start");
+        report_note(
+            &supervisor->reporter, LEVEL_WARN, "waiting for %s to %s", dora__text_string(&names),
+            supervisor->is_stopping ? "stop; a second Ctrl-C kills" : "start and open its node");
     dora__text_free(&names);
 }
 
@@ -121,6 +121,9 @@ void supervisor_stop(struct supervisor *supervisor)
             member_flag_stop(&supervisor->members[i]);
         for (size_t i = 0; i < child_count(supervisor); i++)
             child_stop(&supervisor->children[i]);
+        if (supervisor->phase == PHASE_STARTING)
+            report_note(&supervisor->reporter, LEVEL_WARN,
+                        "stopping before every node has started, so no message was exchanged");
         barrier_release(supervisor);
         start_timer(&supervisor->slowness_timer, on_slowness, SLOWNESS_NOTICE_NS);
     }
@@ -129,7 +132,7 @@ void supervisor_stop(struct supervisor *supervisor)
 static void kill_all(struct supervisor *supervisor)
 {
     supervisor->is_stopping = supervisor->was_killed = true;
-    for (size_t i = 0; i < child_count(supervisor); i++)
+    for (size_t i = 0; i < child_count(supervisor) && supervisor->phase != PHASE_FINISHED; i++)
         child_kill(&supervisor->children[i]);
     if (supervisor->live_children == 0)
         supervisor_finish(supervisor);
@@ -345,10 +348,11 @@ int supervisor_main(const char *path, const char *address)
         .path = path,
         .address = address,
         .request_lines = {on_request, &supervisor, LONGEST_REQUEST_BYTES, {0}},
-        .handle_limit = dora__raise_handle_limit(),
+
         .listener = OS_NO_HANDLE,
         .dataflow_json = OS_NO_HANDLE};
     uv_disable_stdio_inheritance();
+    dora__raise_handle_limit(&supervisor.handle_limit);
     dora__survive_failed_writes();
     int rc = dora__tree_adopt(&supervisor.tree);
     if (rc == DORA_OK)

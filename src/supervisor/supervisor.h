@@ -17,6 +17,7 @@
 #include "control/loop.h"
 #include "control/request.h"
 #include "dataflow/dataflow.h"
+#include "os/process.h"
 #include "os/tree.h"
 #include "supervisor/report.h"
 
@@ -46,7 +47,7 @@ struct supervisor {
     bool has_warned_of_log_file;
 
     struct process_tree tree;
-    uint64_t handle_limit; /* as the user set it, for the nodes */
+    struct handle_limit handle_limit;
     struct build *build;
 
     struct child *children; /* one for each node of the dataflow */

@@ -107,6 +107,15 @@ void wire_warn_of_drops(const struct wire *wire)
                           "`queue_size`");
 }
 
+void wire_warn_of_starving(const struct wire *wire)
+{
+    report_note(
+        &wire->reader->child->supervisor->reporter, LEVEL_WARN,
+        "input %s/%s is dropping messages, because the shared memory of node \"%s\" is full; "
+        "raise that node's `shared_memory_pool_size`",
+        wire->reader->endpoint->name, wire->input->id, wire->writer->child->node->id);
+}
+
 void wire_warn_of_stall(const struct wire *wire)
 {
     report_note(&wire->reader->child->supervisor->reporter, LEVEL_WARN,

@@ -27,6 +27,7 @@ void wire_close(struct wire *wire);
 void wire_lose_reader(struct wire *wire, enum reader_state state);
 
 void wire_warn_of_drops(const struct wire *wire);
+void wire_warn_of_starving(const struct wire *wire);
 void wire_warn_of_stall(const struct wire *wire);
 
 #endif

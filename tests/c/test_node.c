@@ -76,7 +76,10 @@ static void shaped_arrays_and_metadata_arrive(void **state)
 
     sent.count = 5;
     assert_fails(dora_send_array(node, "out", &sent, NULL), DORA_E_INVALID, "shape holds 6");
-    sent = (dora_array){.data = values, .dimensions = 2, .shape = {SIZE_MAX, SIZE_MAX}};
+    sent = (dora_array){.data = values, .count = 6};
+    assert_fails(dora_send_array(node, "out", &sent, NULL), DORA_E_INVALID, "its type");
+    sent = (dora_array){
+        .type = DORA_UINT8, .data = values, .dimensions = 2, .shape = {SIZE_MAX, SIZE_MAX}};
     assert_fails(dora_send_array(node, "out", &sent, NULL), DORA_E_TOO_LARGE, "2 GiB");
 }
 
@@ -205,11 +208,14 @@ static void a_full_queue_leaves_the_loan_with_the_caller(void **state)
     assert_fails(dora_loan_send_within(loan, NULL, 0), DORA_E_TIMEOUT, "queue is full");
     assert_fails(dora_loan_send_within(loan, NULL, DORA_MILLISECONDS(5)), DORA_E_TIMEOUT,
                  "\"exact\"");
+    assert_ok(dora_node_set_send_timeout(node, "exact", -5));
+    assert_fails(dora_send(node, "exact", "x", 1, NULL), DORA_E_TIMEOUT, "queue is full");
     assert_int_equal(kill(relay, SIGUSR1), 0);
     assert_ok(dora_loan_send_within(loan, NULL, PATIENCE));
     expect_bytes("back", "1");
     expect_bytes("back", "2");
     expect_bytes("back", "3");
+    assert_ok(dora_node_set_send_timeout(node, "exact", DORA_FOREVER));
 }
 
 static void the_pollable_handle_follows_the_queue(void **state)
@@ -271,9 +277,11 @@ static void null_is_safe_everywhere(void **state)
     dora_event *event;
     dora_loan *loan;
     dora_handle handle;
-    dora_array array = {.count = 1};
+    dora_array array = {.type = DORA_UINT8, .count = 1};
     const int results[] = {
         dora_node_open(NULL),
+        dora_new_uuid(NULL),
+        dora_node_set_send_timeout(NULL, "out", 0),
         dora_node_next(NULL, 0, &event),
         dora_node_next(node, 0, NULL),
         dora_node_pollable(NULL, &handle),
@@ -361,7 +369,7 @@ static void a_closed_output_ends_its_input(void **state)
 static void *await_stop(void *unused)
 {
     dora_event *event = receive();
-    assert_int_equal(dora_event_type(event), DORA_EVENT_STOP);
+    assert_int_equal(dora_event_stop_cause(event), DORA_STOP_MANUAL);
     dora_event_free(event);
     return unused;
 }

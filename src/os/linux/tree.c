@@ -7,14 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "os/posix/posix.h"
-#include "os/process.h"
 
 static pid_t parent_of(long pid)
 {
@@ -105,13 +103,6 @@ void dora__tree_end(struct process_tree *tree)
         continue;
     free(tree->strangers);
     *tree = (struct process_tree){0};
-}
-
-void dora__restore_handle_limit(int64_t pid, uint64_t limit)
-{
-    struct rlimit own;
-    if (limit > 0 && getrlimit(RLIMIT_NOFILE, &own) == 0 && own.rlim_cur != limit)
-        (void)prlimit((pid_t)pid, RLIMIT_NOFILE, &(struct rlimit){limit, own.rlim_max}, NULL);
 }
 
 int dora__watch_exit(int64_t pid, os_handle *watch)

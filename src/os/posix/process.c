@@ -1,10 +1,13 @@
 #include "os/process.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
+#include "base/memory.h"
 #include "os/posix/posix.h"
 
 /* A shell reports a command that died of signal N as 128 + N. */
@@ -46,16 +49,27 @@ void dora__survive_failed_writes(void)
     (void)signal(SIGXFSZ, SIG_IGN);
 }
 
-uint64_t dora__raise_handle_limit(void)
+/* A refusal shows later, with its remedy, and only if handles do run out. */
+void dora__raise_handle_limit(struct handle_limit *limit)
 {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
-        return 0;
-    uint64_t before = limit.rlim_cur;
-    limit.rlim_cur = limit.rlim_max;
-    /* A refusal shows later, with its remedy, and only if handles do run out. */
-    (void)setrlimit(RLIMIT_NOFILE, &limit);
-    return before;
+    struct rlimit own;
+    if (getrlimit(RLIMIT_NOFILE, &own) < 0 || own.rlim_cur == own.rlim_max)
+        return;
+    limit->as_set = own.rlim_cur;
+    (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){own.rlim_max, own.rlim_max});
+    for (size_t i = 0; i < COUNT_OF(limit->low_numbers); i++)
+        limit->low_numbers[i] = open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
+void dora__lower_handle_limit(struct handle_limit *limit)
+{
+    struct rlimit own;
+    if (limit->as_set == 0 || getrlimit(RLIMIT_NOFILE, &own) < 0)
+        return;
+    for (size_t i = 0; i < COUNT_OF(limit->low_numbers); i++)
+        dora__handle_close(&limit->low_numbers[i]);
+    (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit->as_set, own.rlim_max});
+    limit->as_set = 0;
 }
 
 static int signal_for(enum ending ending)
@@ -74,6 +88,11 @@ void dora__end_group(int64_t leader_pid, enum ending ending)
 {
     if (leader_pid > 1)
         (void)kill((pid_t)-leader_pid, signal_for(ending));
+}
+
+bool dora__is_in_group(int64_t pid, int64_t leader_pid)
+{
+    return getpgid((pid_t)pid) == leader_pid;
 }
 
 bool dora__is_polite_exit(int64_t exit_code, int signal_number)
