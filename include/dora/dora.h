@@ -74,6 +74,10 @@ DORA_API bool dora_node_stopping(const dora_node *node);
  * receives DORA_EVENT_STOP. Safe in a signal handler. */
 DORA_API void dora_node_stop(dora_node *node);
 
+/* The emergency stop: every node gets DORA_EVENT_STOP at once, and the log says who asked and why.
+ * It is no failure. `reason` may be NULL. */
+DORA_API int dora_node_stop_all(dora_node *node, const char *reason);
+
 typedef enum dora_log_level {
     DORA_LOG_ERROR,
     DORA_LOG_WARN,
@@ -94,7 +98,8 @@ typedef enum dora_event_kind {
     DORA_EVENT_INPUT,        /* a message or a timer's tick */
     DORA_EVENT_INPUT_CLOSED, /* follows the input's last message */
     DORA_EVENT_STOP,         /* messages already queued follow it; then the stream ends */
-    DORA_EVENT_ERROR         /* a message could not be read; the stream goes on */
+    DORA_EVENT_ERROR,        /* a message could not be read; the stream goes on */
+    DORA_EVENT_RELOAD        /* a Python operator's file has changed */
 } dora_event_kind;
 
 typedef enum dora_stop_cause {
@@ -106,6 +111,9 @@ typedef enum dora_stop_cause {
 /* Blocks for the next event, which the caller frees. Returns DORA_E_TIMEOUT if none came in time,
  * and DORA_E_ENDED once the stream has ended. Signals do not interrupt it. */
 DORA_API int dora_node_next(dora_node *node, int64_t timeout_ns, dora_event **event);
+
+/* How many events could be received now without waiting. */
+DORA_API size_t dora_node_pending(dora_node *node);
 
 /* A descriptor on POSIX systems. */
 typedef intptr_t dora_handle;

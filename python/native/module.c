@@ -60,8 +60,7 @@ static PyObject *node_join(struct node_object *self, PyObject *arguments)
 static PyObject *node_backlog(struct node_object *self, PyObject *unused)
 {
     (void)unused;
-    return require_node(self) < 0 ? NULL
-                                  : PyLong_FromUnsignedLongLong(dora__node_backlog(self->node));
+    return require_node(self) < 0 ? NULL : PyLong_FromSize_t(dora_node_pending(self->node));
 }
 
 static PyObject *node_fileno(struct node_object *self, PyObject *unused)

@@ -1,3 +1,4 @@
-dora_layer(compat SOURCES node_api.c USES node)
+dora_layer(compat SOURCES node_api.c operator_api.c operator_call.c support.c USES node)
 # The compatible headers carry no visibility marks, since programs also use their own copies.
-set_target_properties(dora_compat PROPERTIES C_VISIBILITY_PRESET default)
+set_source_files_properties(node_api.c operator_api.c PROPERTIES
+  COMPILE_OPTIONS -fvisibility=default)

@@ -2,11 +2,11 @@
 
 #include <stdio.h>
 
+#include <dora/compat/support.h>
+
 #include "base/text.h"
 #include "base/units.h"
 #include "node/log.h"
-#include "node/node.h"
-#include "node/send.h"
 
 /* This interface has no way to return a reason. */
 static void report_failure(void)
@@ -17,7 +17,7 @@ static void report_failure(void)
 void *init_dora_context_from_env(void)
 {
     dora_node *node;
-    if (dora__node_open(&(struct node_options){.editable_data = true}, &node) < 0)
+    if (dora_compat_open(&node) < 0)
         report_failure();
     return node;
 }
@@ -39,6 +39,19 @@ void *dora_next_event(void *dora_context)
 void free_dora_event(void *event)
 {
     dora_event_free(event);
+}
+
+void *dora_next_input(void *dora_context)
+{
+    for (dora_event *event; (event = dora_next_event(dora_context)); dora_event_free(event))
+        if (dora_event_type(event) == DORA_EVENT_INPUT)
+            return event;
+    return NULL;
+}
+
+void free_dora_input(void *input)
+{
+    dora_event_free(input);
 }
 
 enum DoraEventType read_dora_event_type(void *event)
@@ -91,10 +104,10 @@ int dora_send_output(void *dora_context, const char *id_ptr, size_t id_len, cons
 {
     if (!dora_context || !id_ptr || (!data_ptr && data_len > 0))
         return -1;
-    struct output *output;
-    int rc = dora__find_output_leniently(dora_context, (struct span){id_ptr, id_len}, &output);
+    const char *output;
+    int rc = dora_compat_output(dora_context, id_ptr, id_len, &output);
     if (rc == DORA_OK && output)
-        rc = dora_send(dora_context, output->id, data_ptr, data_len, NULL);
+        rc = dora_send(dora_context, output, data_ptr, data_len, NULL);
     if (rc == DORA_OK || rc == DORA_E_STOPPED)
         return 0;
     report_failure();

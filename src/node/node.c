@@ -1,10 +1,12 @@
 /* A node's life, from opening to the release of its last event. */
 #include "node/node.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/units.h"
 #include "node/event.h"
+#include "node/rounds.h"
 #include "node/send.h"
 #include "os/clock.h"
 #include "os/memory.h"
@@ -172,18 +174,52 @@ int dora_node_open(dora_node **node)
     return dora__node_open(&(struct node_options){0}, node);
 }
 
-void dora_node_close(dora_node *node)
+static int tell_with_text(dora_node *node, const char *verb, const char *text)
 {
-    if (!node || is_forked(node))
+    enum { LONGEST_TEXT = 4096 };
+    char body[LONGEST_TEXT];
+    snprintf(body, sizeof body, "%s", text ? text : "");
+    dora__mutex_lock(&node->sender.doorbell.lock);
+    int rc =
+        dora__node_tell(node, &(struct control_draft){.verb = verb, .body = body}, WITHOUT_FAIL);
+    dora__mutex_unlock(&node->sender.doorbell.lock);
+    return rc;
+}
+
+void dora__node_leave(dora_node *node, enum departure departure)
+{
+    if (is_forked(node) || atomic_exchange(&node->has_left, true))
         return;
+    /* Once the supervisor knows, writers take back whatever is queued. */
+    dora__mutex_lock(&node->receiver.doorbell.lock);
+    dora__end_stream(node);
+    dora__mutex_unlock(&node->receiver.doorbell.lock);
     struct sender *sender = &node->sender;
     dora__mutex_lock(&sender->doorbell.lock);
     for (size_t i = 0; i < sender->output_count; i++)
         sender->outputs[i].is_closed = true;
-    /* If this fails, the supervisor closes the outputs when the process exits. */
-    (void)dora__node_tell(node, &(struct control_draft){.verb = "bye"}, WITHOUT_FAIL);
     dora__mutex_unlock(&sender->doorbell.lock);
+    dora_node_stop(node);
+    /* If this fails, the supervisor learns the same from the exit of the process. */
+    (void)tell_with_text(node, departure == LEAVES_FAILING ? "fail" : "bye", NULL);
+}
+
+void dora_node_close(dora_node *node)
+{
+    if (!node || is_forked(node))
+        return;
+    dora__node_leave(node, LEAVES_CLEANLY);
     dora__node_release(node);
+}
+
+int dora_node_stop_all(dora_node *node, const char *reason)
+{
+    int rc = check_node(node);
+    if (rc < 0)
+        return rc;
+    rc = tell_with_text(node, "stop_all", reason);
+    dora_node_stop(node);
+    return rc;
 }
 
 const char *dora_node_id(const dora_node *node)

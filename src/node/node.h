@@ -56,6 +56,7 @@ struct receiver {
     size_t closed_count;
     bool timers_keep_open;
     bool is_stopped; /* the stop event is out, and only what was queued by then follows */
+    uint32_t reloads_seen;
     struct peer *writers;
     struct turn *round; /* the next turn is the last */
     size_t turns_left;
@@ -113,6 +114,7 @@ struct dora_node {
     unsigned forks_at_open;
     bool editable_data;
     bool said_ready;
+    _Atomic bool has_left;
     char *id;
     char *dataflow_id;
     char *config_json;
@@ -138,6 +140,13 @@ int dora__node_open(const struct node_options *options, dora_node **node);
 
 /* The conversation up to `welcome`; for dora__node_connect. */
 int dora__node_introduce(dora_node *node, const char *address, const char *endpoint);
+
+/* A failing endpoint takes the others of its process down with it. */
+enum departure { LEAVES_CLEANLY, LEAVES_FAILING };
+
+/* All of closing but the freeing, so other threads may still be using the node. Only the first
+ * call counts. */
+void dora__node_leave(dora_node *node, enum departure departure);
 
 void dora__node_retain(dora_node *node);
 void dora__node_release(dora_node *node);

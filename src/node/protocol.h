@@ -9,7 +9,8 @@
  *          <----------- inlet [edge, writer's page and space bell, writer's arena] ...
  *          <----------- outlet [edge, reader's page and data bell] ...
  *          <----------- start
- *     dropping, starved, stalled, undeclared, close, bye ->
+ *     dropping, starved, stalled, undeclared --->
+ *     close, stop_all, bye, fail -------------->
  *
  * The supervisor may answer `refuse` at any point before `start`. Messages and the request to
  * stop never pass through the link. */
@@ -26,6 +27,10 @@ enum { LAYOUT_VERSION = 1 };
 
 #define SOCKET_VARIABLE "DORA_SOCKET"
 #define NODE_ID_VARIABLE "DORA_NODE_ID"
+/* For an operator host, a line for each operator: "KIND ENDPOINT ID PATH". */
+#define OPERATORS_VARIABLE "DORA_RUNTIME_CONFIG"
+#define PYTHON_OPERATOR "python"
+#define NATIVE_OPERATOR "native"
 #define POOL_SIZE_VARIABLE "DORA_NODE_SHM_POOL_SIZE"
 
 /* The order of the handles that come with a message. */
@@ -50,6 +55,7 @@ struct input_counters {
 /* Neighbours map the part before `inputs`, read-only, for the two doorbell words. */
 struct node_page {
     alignas(CACHE_LINE_BYTES) _Atomic uint32_t stop; /* set, and then both bells are rung */
+    _Atomic uint32_t reloads;                        /* counted up, in the same way */
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t data_word;
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t space_word;
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t sent;

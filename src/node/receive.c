@@ -106,7 +106,7 @@ void dora__count_as_unreadable(const dora_event *event)
     dora__mutex_unlock(&node->receiver.doorbell.lock);
 }
 
-uint64_t dora__node_backlog(dora_node *node)
+size_t dora_node_pending(dora_node *node)
 {
     if (check_node(node) < 0)
         return 0;

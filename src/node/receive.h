@@ -12,7 +12,5 @@ int dora__receiver_prepare(struct receiver *receiver);
 int dora__node_next(dora_node *node, int64_t deadline_ns, dora_event **event);
 /* Counts an input event as dropped after all, because its message cannot be handed on. */
 void dora__count_as_unreadable(const dora_event *event);
-/* How many events could be received now without waiting. */
-uint64_t dora__node_backlog(dora_node *node);
 
 #endif

@@ -166,6 +166,29 @@ static void serve_stop(dora_node *node, dora_event *event)
     }
 }
 
+void dora__end_stream(dora_node *node)
+{
+    struct receiver *receiver = &node->receiver;
+    receiver->is_stopped = true;
+    for (size_t i = 0; i < receiver->input_count; i++)
+        if (receiver->inputs[i].inlet)
+            receiver->inputs[i].inlet->last_wanted = 0;
+}
+
+static bool has_reload(const dora_node *node)
+{
+    return atomic_load_explicit(&node->page->reloads, memory_order_relaxed) !=
+               node->receiver.reloads_seen &&
+           !node->receiver.is_stopped;
+}
+
+static void serve_reload(dora_node *node, dora_event *event)
+{
+    node->receiver.reloads_seen = atomic_load(&node->page->reloads);
+    event->type = DORA_EVENT_RELOAD;
+    event->id = "";
+}
+
 int dora__take_event(dora_node *node, dora_event **taken)
 {
     struct receiver *receiver = &node->receiver;
@@ -175,16 +198,21 @@ int dora__take_event(dora_node *node, dora_event **taken)
             plan_round(receiver);
         /* Looked at after the inputs: a closing that a stop caused must not be seen without it. */
         bool stops = has_stop(node);
-        if (receiver->turns_left == 0 && !stops)
+        bool reloads = has_reload(node);
+        if (receiver->turns_left == 0 && !stops && !reloads)
             return receiver->is_stopped ? dora__fail(DORA_E_ENDED, "the stream of events has ended")
                                         : DORA_E_TIMEOUT;
 
         dora_event *event = dora__event_new(node);
         if (!event)
             return dora__no_memory();
+        rc = DORA_OK;
         if (stops)
             serve_stop(node, event);
-        rc = stops ? DORA_OK : serve_turn(node, event);
+        else if (reloads)
+            serve_reload(node, event);
+        else
+            rc = serve_turn(node, event);
         if (rc == DORA_OK)
             *taken = event;
         else
@@ -198,7 +226,7 @@ bool dora__has_event(dora_node *node)
     struct receiver *receiver = &node->receiver;
     if (receiver->turns_left == 0)
         plan_round(receiver);
-    return receiver->turns_left > 0 || receiver->is_stopped || has_stop(node);
+    return receiver->turns_left > 0 || receiver->is_stopped || has_stop(node) || has_reload(node);
 }
 
 uint64_t dora__count_events(const dora_node *node)
@@ -206,7 +234,7 @@ uint64_t dora__count_events(const dora_node *node)
     const struct receiver *receiver = &node->receiver;
     bool stops = has_stop(node);
     int64_t now_ns = timer_clock_ns(receiver);
-    uint64_t count = 0;
+    uint64_t count = !stops && has_reload(node);
     size_t closing = 0;
     for (size_t i = 0; i < receiver->input_count; i++) {
         const struct input *input = &receiver->inputs[i];

@@ -16,6 +16,8 @@ int dora__take_event(dora_node *node, dora_event **taken);
 bool dora__has_event(dora_node *node);
 /* How many events could be taken now, one after the other. */
 uint64_t dora__count_events(const dora_node *node);
+/* Nothing more is taken, not even what is queued. */
+void dora__end_stream(dora_node *node);
 /* When the next timer is due, or NO_DEADLINE. */
 int64_t dora__next_tick_ns(const dora_node *node);
 

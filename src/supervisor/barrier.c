@@ -15,6 +15,11 @@ static void start(struct member *member, int64_t start_ns)
 static void refuse(struct member *member)
 {
     const struct child *breaker = member->child->supervisor->barrier_breaker;
+    /* The other operators of a failing node need no telling; they go straight to their stop. */
+    if (member->child == breaker && breaker->has_failed_operator) {
+        start(member, dora__monotonic_ns());
+        return;
+    }
     member->child->was_refused = member->child != breaker;
     connection_refuse(member->connection, "node \"%s\" ended before the dataflow started",
                       breaker->node->id);

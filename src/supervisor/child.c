@@ -131,7 +131,8 @@ bool child_has_failed(const struct child *child)
     const struct process *process = &child->process;
     bool ended_as_told = child->stop_stage >= TERMINATED && !child->is_straggler &&
                          dora__is_polite_exit(process->exit_code, process->exit_signal);
-    return child->outlived_launcher || (!process_succeeded(process) && !ended_as_told);
+    return child->outlived_launcher || child->has_failed_operator ||
+           (!process_succeeded(process) && !ended_as_told);
 }
 
 void child_close(struct child *child)

@@ -18,6 +18,7 @@ struct child {
     enum stop_stage stop_stage;
     bool is_live; /* the process, or one that dialled on its behalf, still runs */
     bool is_straggler;
+    bool has_failed_operator;
     bool outlived_launcher; /* and was killed, which the exit status does not show */
     bool was_refused;       /* at the barrier, because another node had ended */
     int64_t ending_ns;      /* when it first closed its node or exited; 0 until then */

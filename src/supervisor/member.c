@@ -182,6 +182,23 @@ static void on_close(struct member *member, const struct control_message *messag
             wire_close(wire);
 }
 
+/* The stop comes first, so that the other operators do not take this for a closing of their own. */
+static void on_fail(struct member *member)
+{
+    member->child->has_failed_operator = true;
+    child_stop(member->child);
+    leave(member, READER_LEFT);
+}
+
+static void on_stop_all(const struct member *member, const struct control_message *message)
+{
+    struct supervisor *supervisor = member->child->supervisor;
+    supervisor_stop(supervisor);
+    report_note(&supervisor->reporter, LEVEL_WARN, "\"%s\" has stopped the dataflow%s%.*s",
+                member->endpoint->name, message->body.length ? ": " : "", (int)message->body.length,
+                message->body.bytes);
+}
+
 static struct wire *named_wire(const struct member *member, const struct control_message *message)
 {
     const struct supervisor *supervisor = member->child->supervisor;
@@ -203,6 +220,10 @@ int member_hear(struct connection *connection, struct control_message *message)
         barrier_arrive(member);
     else if (dora__control_is(message, "bye"))
         leave(member, READER_LEFT);
+    else if (dora__control_is(message, "fail"))
+        on_fail(member);
+    else if (dora__control_is(message, "stop_all"))
+        on_stop_all(member, message);
     else if (dora__control_is(message, "close"))
         on_close(member, message);
     else if (dora__control_is(message, "dropping") && wire)

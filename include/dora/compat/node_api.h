@@ -27,6 +27,10 @@ void free_dora_context(void *dora_context);
 void *dora_next_event(void *dora_context);
 void free_dora_event(void *dora_event);
 
+/* The same two in dora-rs 0.1, where every event is an input. */
+void *dora_next_input(void *dora_context);
+void free_dora_input(void *input);
+
 enum DoraEventType read_dora_event_type(void *dora_event);
 
 /* Both lend memory of the event's, and give NULL and 0 unless it is an input. The data is also
