@@ -43,8 +43,28 @@ def percentile(ordered: list[float], percent: float) -> float:
     return ordered[math.ceil(len(ordered) * percent / 100) - 1]
 
 
-def latency(peer: Peer) -> dict[Metric, float]:
-    report = peer.run(pair("send_paced.py", "receive_latencies.py", {}))
+PACED_NODES = pair("send_paced.py", "receive_latencies.py", {})
+# A process each, since upstream hosts only one Python operator in a process.
+PACED_OPERATORS = {
+    "nodes": [
+        {
+            "id": "sender",
+            "operator": {
+                "python": "operator_send_paced.py",
+                "inputs": {"tick": "dora/timer/millis/1"},
+                "outputs": ["data"],
+            },
+        },
+        {
+            "id": "receiver",
+            "operator": {"python": "operator_latencies.py", "inputs": {"data": "sender/data"}},
+        },
+    ]
+}
+
+
+def latency(peer: Peer, dataflow: dict[str, Any]) -> dict[Metric, float]:
+    report = peer.run(dataflow)
     microseconds = sorted(nanoseconds / 1000 for nanoseconds in report["latencies_ns"])
     if not microseconds:
         raise RunError(f"{peer.name}: no message arrived")
@@ -77,7 +97,8 @@ class Case:
 
 
 CASES = {
-    "latency": Case("Python, 64 B at 1 kHz", latency),
+    "latency": Case("Python, 64 B at 1 kHz", lambda peer: latency(peer, PACED_NODES)),
+    "operators": Case("Python operators, the same", lambda peer: latency(peer, PACED_OPERATORS)),
     "throughput": Case("Python, 64 B, best queue", best_throughput),
     "backpressure": Case("Python, 64 B, backpressure", lambda peer: throughput(peer, BACKPRESSURE)),
 }

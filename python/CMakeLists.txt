@@ -18,7 +18,7 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS native/*.c)
 add_library(dora_python MODULE ${sources})
 target_compile_definitions(dora_python PRIVATE Py_LIMITED_API=0x03070000)
-target_link_libraries(dora_python PRIVATE dora_static Python::Module)
+target_link_libraries(dora_python PRIVATE dora_operator dora_static Python::Module)
 # The extension's copy of libdora stays apart from any other in the process.
 target_link_options(dora_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 set_target_properties(dora_python PROPERTIES

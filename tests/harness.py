@@ -161,6 +161,26 @@ class Flow:
 
         return add
 
+    def operator(self, node_id, **keys):
+        """Makes a class the code of an operator, in the node's list of `operators`."""
+
+        def add(definition):
+            name = definition.__name__
+            self.write(f"{name.lower()}.py", f"{source_of(definition)}\nOperator = {name}\n")
+            self.add_operator(node_id, name.lower(), python=f"{name.lower()}.py", **keys)
+
+        return add
+
+    def add_operator(self, node_id, operator_id, library=None, **keys):
+        if not any(node["id"] == node_id for node in self.nodes):
+            self.add(node_id, operators=[])
+        (node,) = (node for node in self.nodes if node["id"] == node_id)
+        code = {"shared-library": library} if library else {}
+        node["operators"].append({"id": operator_id, **code, **keys})
+
+    def compile_operator(self, name, source, **options):
+        self.compile(f"lib{name}.so", "-shared", "-fPIC", TESTS / "programs" / source, **options)
+
     def compile(self, output, *arguments, compiler="cc"):
         flags = subprocess.check_output([self.dora, "config", "--cflags", "--libs"], text=True)
         command = [compiler, "-Wall", "-Wextra", "-Werror", *arguments, "-o", output]
@@ -191,6 +211,10 @@ def signal_done(name):
 
 def wait_for_done(name):
     wait_until(Path(f"{name}.done").exists, name)
+
+
+def text_of(event):
+    return event["value"].to_numpy().tobytes().decode()
 
 
 def inputs_of(node):

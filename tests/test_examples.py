@@ -29,3 +29,16 @@ def test_the_camera_follows_the_ball(flow):
         assert math.hypot(x, y) == pytest.approx(100, abs=2), "the ball keeps to its circle"
     # A camera that stood still would see it 100 pixels off centre throughout.
     assert min(distance for _, _, distance in reports) < 50
+
+
+@pytest.mark.parametrize(
+    ("name", "node", "lines"),
+    [
+        ("python-node", "monitor", ["nearest: 3.0 m", "nearest: 2.0 m", "nearest: 1.0 m"]),
+        ("c-node", "listener", ["square: 1", "square: 4", "square: 9"]),
+        ("python-operator", "host", ["total: 1", "total: 3", "total: 6"]),
+        ("c-operator", "countdown", ["3", "2", "1"]),
+    ],
+)
+def test_a_small_example(flow, name, node, lines):
+    assert run_example(flow, name).printed(node) == lines

@@ -27,8 +27,16 @@ class Node(_native.NodeBase):
     """
 
     def __init__(self, node_id: str | None = None, daemon_port: int | None = None) -> None:
-        self.__id = self._join(None)
+        self.__id = self._connect()
         capture_logging(self.__id)
+        self._start()
+
+    @classmethod
+    def _of_operator(cls, index: int) -> Node:
+        """Not yet started."""
+        node = cls.__new__(cls)
+        node.__id = node._connect(index)
+        return node
 
     def id(self) -> str:
         """The node's id in the dataflow."""
@@ -83,6 +91,10 @@ class Node(_native.NodeBase):
                 f'a response on "{output_id}" has no request_id, so no client can match it; '
                 "pass the request's metadata"
             )
+
+    def stop_all(self, reason: str = "") -> None:
+        """The emergency stop: every node gets STOP at once, and the log says who asked and why."""
+        self._stop_all(str(reason).encode(errors="replace"))
 
     def dataflow_descriptor(self) -> dict[str, Any]:
         """The whole dataflow file."""

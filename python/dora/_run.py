@@ -1,10 +1,18 @@
-"""Running a dataflow from Python."""
+"""Running a dataflow, or a node's operators, from Python."""
 
 from __future__ import annotations
 
 import math
 import os
 import sys
+
+
+def start_runtime() -> None:
+    """Host the operators of the node that this process was started for, until all have ended."""
+    from ._runtime import host
+
+    if not host():
+        raise RuntimeError("the operators could not be run; the reason is above")
 
 
 def _find_command() -> str:

@@ -1,5 +1,6 @@
 /* The module, and the type that dora.Node derives from. */
 #include "arrow.h"
+#include "host.h"
 #include "loan.h"
 #include "node/log.h"
 #include "node/receive.h"
@@ -34,27 +35,61 @@ static int start_step(void *node, int64_t deadline_ns)
     return dora__node_start(node, deadline_ns);
 }
 
-static PyObject *node_join(struct node_object *self, PyObject *arguments)
+/* Takes over `node`, which may be NULL after a failure, and gives its id. */
+static PyObject *adopt(struct node_object *self, dora_node *node)
 {
-    struct node_options options = {.editable_data = true};
-    if (!PyArg_ParseTuple(arguments, "z", &options.endpoint))
+    self->node = node;
+    /* Importing takes long, and after the barrier the first messages would wait for it. */
+    if (!node || (node->receiver.input_count > 0 && arrow_load() < 0) || list_ports(self) < 0)
+        return NULL;
+    return decode_text(node->id);
+}
+
+/* As this process's own node, or with an index as one of its operators. */
+static PyObject *node_connect(struct node_object *self, PyObject *arguments)
+{
+    Py_ssize_t operator_index = -1;
+    if (!PyArg_ParseTuple(arguments, "|n", &operator_index))
         return NULL;
     if (self->node)
         return PyErr_Format(PyExc_RuntimeError, "the node has joined its dataflow already");
+    if (operator_index >= 0)
+        return adopt(self, host_node(operator_index));
     dora_node *node;
     PyThreadState *thread = PyEval_SaveThread();
-    int rc = dora__node_connect(&options, &node);
+    int rc = dora__node_connect(&(struct node_options){.editable_data = true}, &node);
     PyEval_RestoreThread(thread);
-    if (rc < 0)
-        return raise_last_error();
-    self->node = node;
-    /* Importing takes long, and after the barrier the first messages would wait for it. */
-    if (node->receiver.input_count > 0 && arrow_load() < 0)
+    return rc < 0 ? raise_last_error() : adopt(self, node);
+}
+
+static PyObject *node_start(struct node_object *self, PyObject *unused)
+{
+    (void)unused;
+    if (require_node(self) < 0)
         return NULL;
-    rc = wait_for(start_step, node, NO_DEADLINE);
+    int rc = wait_for(start_step, self->node, NO_DEADLINE);
     if (rc < 0)
         return rc == DORA_E_INTERRUPTED ? NULL : raise_last_error();
-    return list_ports(self) < 0 ? NULL : decode_text(node->id);
+    Py_RETURN_NONE;
+}
+
+static PyObject *node_leave(struct node_object *self, PyObject *has_failed)
+{
+    if (require_node(self) < 0)
+        return NULL;
+    dora__node_leave(self->node, has_failed == Py_True ? LEAVES_FAILING : LEAVES_CLEANLY);
+    Py_RETURN_NONE;
+}
+
+static PyObject *node_stop_all(struct node_object *self, PyObject *arguments)
+{
+    const char *reason;
+    Py_ssize_t length;
+    if (!PyArg_ParseTuple(arguments, "y#", &reason, &length))
+        return NULL;
+    if (dora_node_stop_all(self->node, reason) < 0)
+        return raise_last_error();
+    Py_RETURN_NONE;
 }
 
 static PyObject *node_backlog(struct node_object *self, PyObject *unused)
@@ -122,7 +157,10 @@ static PyMethodDef node_methods[] = {
      "never receives."},
     {"fileno", AS_METHOD(node_fileno), METH_NOARGS,
      "fileno($self, /)\n--\n\nFor select(): readable when try_recv() may have an event."},
-    {"_join", AS_METHOD(node_join), METH_VARARGS, NULL},
+    {"_connect", AS_METHOD(node_connect), METH_VARARGS, NULL},
+    {"_start", AS_METHOD(node_start), METH_NOARGS, NULL},
+    {"_leave", AS_METHOD(node_leave), METH_O, NULL},
+    {"_stop_all", AS_METHOD(node_stop_all), METH_VARARGS, NULL},
     {"_poll", AS_METHOD(node_poll), METH_NOARGS, NULL},
     {"_backlog", AS_METHOD(node_backlog), METH_NOARGS, NULL},
     {"_loan", AS_METHOD(node_loan), METH_VARARGS, NULL},
@@ -196,6 +234,9 @@ DORA_API PyMODINIT_FUNC PyInit__native(void)
 {
     static PyMethodDef functions[] = {{"print_record", print_record, METH_VARARGS, NULL},
                                       {"new_uuid", new_uuid, METH_NOARGS, NULL},
+                                      {"open_host", host_open, METH_NOARGS, NULL},
+                                      {"start_host", host_start, METH_NOARGS, NULL},
+                                      {"finish_host", host_finish, METH_NOARGS, NULL},
                                       {0}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "dora._native", .m_size = -1,
                                      .m_methods = functions};

@@ -12,7 +12,7 @@
 // clang-format off
 #define INTERNED_STRINGS(X)                                                               \
     X(kind) X(dora) X(type) X(id) X(value) X(metadata) X(error) X(timestamp) X(mask)      \
-    X(INPUT) X(INPUT_CLOSED) X(STOP) X(ERROR) X(pyarrow) X(_export_to_c)
+    X(INPUT) X(INPUT_CLOSED) X(STOP) X(ERROR) X(RELOAD) X(pyarrow) X(_export_to_c)
 // clang-format on
 
 struct shared {

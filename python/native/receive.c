@@ -71,6 +71,8 @@ static PyObject *event_to_python(const struct node_object *self, const dora_even
         return input_event(self, event);
     if (event->type == DORA_EVENT_ERROR)
         return error_event(dora_event_error(event));
+    if (event->type == DORA_EVENT_RELOAD)
+        return new_event(shared.strings.RELOAD);
     if (event->type == DORA_EVENT_INPUT_CLOSED)
         return event_with(shared.strings.INPUT_CLOSED, shared.strings.id, decode_text(event->id));
     return event_with(

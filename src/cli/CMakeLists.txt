@@ -1,2 +1,2 @@
-dora_layer(cli SOURCES command.c config.c console.c guard.c main.c run.c summary.c supervisor.c
-  USES supervisor)
+dora_layer(cli SOURCES command.c config.c console.c guard.c main.c run.c runtime.c summary.c
+  supervisor.c USES operator supervisor)

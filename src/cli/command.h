@@ -40,6 +40,7 @@ struct command {
 
 extern const struct command config_command;
 extern const struct command run_command;
+extern const struct command runtime_command;
 extern const struct command supervisor_command;
 
 /* Parses the arguments behind the command's name, and runs it or prints its help. */

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 
-static const struct command *const commands[] = {&run_command, &config_command,
+static const struct command *const commands[] = {&run_command, &config_command, &runtime_command,
                                                  &supervisor_command};
 
 static void print_overview(FILE *stream)

@@ -57,6 +57,7 @@ static int read_variable(const struct command *command, const char *setting, jso
 static int read_request(const struct invocation *invocation, struct run_request *request)
 {
     request->uses_uv = flag_value(invocation, "uv");
+    request->reloads = flag_value(invocation, "hot-reload");
     int status = read_duration(invocation, "stop-after", &request->stop_after_ns);
     if (status == EXIT_SUCCESS)
         status = read_duration(invocation, "grace-duration", &request->grace_ns);
@@ -100,6 +101,7 @@ static const struct flag flags[] = {
      .value = "BOOL",
      .value_is_optional = true,
      .help = "Timers do not keep a node running once its other inputs have closed"},
+    {.name = "hot-reload", .help = "Reload a Python operator when its file changes"},
     {.name = "uv", .help = "Run Python through `uv run`, and pip as `uv pip`"},
     {.name = "stop-with-stdin"}, /* ties the dataflow to a caller, such as dora.run() */
     CONSOLE_FLAGS,

@@ -36,6 +36,12 @@ bool path_has_folder(const char *path)
     return strchr(path, '/');
 }
 
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 char *path_resolve(const char *folder, const char *path)
 {
     while (strncmp(path, "./", 2) == 0 && path[2] != '/')
@@ -52,8 +58,7 @@ char *path_folder(const char *path)
 
 char *path_suggest(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    struct suggestion suggestion = {.typed = slash ? slash + 1 : path};
+    struct suggestion suggestion = {.typed = path_name(path)};
     char *folder = path_folder(path);
     char *best = NULL;
     uv_fs_t request;

@@ -11,6 +11,8 @@ enum path_kind { PATH_MISSING, PATH_FOLDER, PATH_FILE, PATH_OTHER };
 enum path_kind path_kind(const char *path);
 bool path_is_executable(const char *path);
 bool path_has_folder(const char *path);
+/* The part behind the last folder. */
+const char *path_name(const char *path);
 
 /* These return heap strings, or NULL for lack of memory. */
 

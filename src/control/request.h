@@ -33,6 +33,7 @@ struct run_request {
     const char *dataflow_id;
     json_t *env; /* an object of strings */
     bool uses_uv;
+    bool reloads;
     enum choice exit_when_nodes_finish;
     int64_t stop_after_ns; /* below 0 for never */
     int64_t grace_ns;

@@ -49,6 +49,7 @@ static void load(struct loader *loader)
         describe_dataflow(loader);
 
     dora__names_free(&loader->node_ids);
+    dora__names_free(&loader->operator_names);
     for (size_t i = 0; i < loader->dataflow->endpoint_count; i++)
         dora__names_free(&loader->endpoint_notes[i].outputs);
 }

@@ -42,10 +42,20 @@ struct flow_input {
     bool waits;          /* a full queue makes the sender wait; false on a cycle's back edge */
 };
 
+enum operator_kind { NOT_AN_OPERATOR, OPERATOR_PYTHON, OPERATOR_NATIVE };
+
+struct flow_operator {
+    enum operator_kind kind;
+    const char *id;
+    struct flow_text source; /* a Python file, or a library without its prefix and extension */
+    struct flow_text conda_env;
+};
+
 /* What sends and receives: a node with a `path`, or one operator of a node. */
 struct flow_endpoint {
     const char *name; /* as sources spell it: "node", or "node/operator" under `operators` */
     size_t node;
+    struct flow_operator hosted;
     struct flow_input *inputs;
     size_t input_count;
     const char **outputs;
@@ -57,7 +67,9 @@ struct flow_endpoint {
 struct flow_node {
     const char *id;
     struct position position;
-    struct flow_text path;
+    struct flow_text path;      /* absent in a node of operators */
+    struct flow_text conda_env; /* that of its Python operators */
+    bool names_operators;       /* it has `operators`, so sources are "node/operator/output" */
     struct flow_command args;
     struct flow_command *build;
     size_t build_count;

@@ -282,6 +282,48 @@ static void add_build_list(struct writer *writer, const struct flow_node *node)
     dora__text_free(&script);
 }
 
+static bool holds_text(const struct entry *field)
+{
+    return is_key(field, "id") || is_key(field, "name") || is_key(field, "description") ||
+           is_key(field, "path") || is_key(field, "build");
+}
+
+static bool holds_ports(const struct entry *field)
+{
+    return is_key(field, "inputs") || is_key(field, "outputs");
+}
+
+static void add_operator(struct writer *writer, size_t index)
+{
+    static const struct fallback fallbacks[] = {
+        {"id", "null"}, {"name", "null"}, {"description", "null"}, {NULL, NULL}};
+    const struct value *fields = writer->loader->endpoint_notes[index].fields;
+    add(writer, "{");
+    for (const struct entry *field = fields->entries; field < fields->entries + fields->count;
+         field++) {
+        if (holds_ports(field))
+            continue;
+        start_member(writer, field->key);
+        if (holds_text(field) && field->value->text)
+            add_string(writer, field->value->text);
+        else
+            add_as_written(writer, field);
+    }
+    add_ports(writer, index);
+    add_fallbacks(writer, fields, fallbacks);
+    add(writer, "}");
+}
+
+static void add_operators(struct writer *writer, const struct flow_node *node)
+{
+    add(writer, "[");
+    for (size_t i = 0; i < node->endpoint_count; i++) {
+        start_item(writer);
+        add_operator(writer, node->first_endpoint + i);
+    }
+    add(writer, "]");
+}
+
 static void add_node_field(struct writer *writer, const struct flow_node *node,
                            const struct entry *field)
 {
@@ -294,8 +336,11 @@ static void add_node_field(struct writer *writer, const struct flow_node *node,
         add_build_list(writer, node);
     else if (is_key(field, "shared_memory_pool_size"))
         dora__text_format(&writer->out, "%" PRIu64, node->pool_bytes);
-    else if (is_key(field, "id") || is_key(field, "name") || is_key(field, "description") ||
-             is_key(field, "path") || is_key(field, "build"))
+    else if (is_key(field, "operator"))
+        add_operator(writer, node->first_endpoint);
+    else if (is_key(field, "operators"))
+        add_operators(writer, node);
+    else if (holds_text(field))
         add_string(writer, field->value->text);
     else
         add_as_written(writer, field);
@@ -308,9 +353,12 @@ static void add_node(struct writer *writer, size_t index)
     start_item(writer);
     add(writer, "{");
     for (size_t i = 0; i < fields->count; i++)
-        if (!is_key(&fields->entries[i], "inputs") && !is_key(&fields->entries[i], "outputs"))
+        if (!holds_ports(&fields->entries[i]))
             add_node_field(writer, node, &fields->entries[i]);
-    add_ports(writer, node->first_endpoint);
+    if (node->path.value)
+        add_ports(writer, node->first_endpoint);
+    else
+        add(writer, ",\"inputs\":{},\"outputs\":[]");
     add_fallbacks(writer, fields, node_fallbacks);
     add(writer, "}");
 }

@@ -18,13 +18,13 @@ struct key {
     enum support support;
     const char *advice;
     const char *part_of; /* says nothing when this other key is there to be reported */
+    bool also_in_operator;
     bool replaces_path;
     bool holds_seconds;
 };
 
 #define KEY(name_, place_, support_) .name = (name_), .place = (place_), .support = (support_)
 
-static const char use_path[] = "run the code as a node with a \"path\"";
 static const char use_checkout[] = "clone the repository and point \"path\" into it";
 static const char use_one_machine[] = "remove it to run the node on this machine";
 static const char use_output[] = "remove it, and send the text from the node itself";
@@ -43,19 +43,19 @@ static const struct key keys[] = {
     {KEY("_unstable_debug", AT_ROOT, IGNORED)},
     {KEY("_unstable_deploy", AT_ROOT, IGNORED)},
 
-    {KEY("id", IN_NODE, WORKS)},
-    {KEY("name", IN_NODE, WORKS)},
-    {KEY("description", IN_NODE, WORKS)},
+    {KEY("id", IN_NODE, WORKS), .also_in_operator = true},
+    {KEY("name", IN_NODE, WORKS), .also_in_operator = true},
+    {KEY("description", IN_NODE, WORKS), .also_in_operator = true},
     {KEY("path", IN_NODE, WORKS)},
     {KEY("args", IN_NODE, WORKS)},
     {KEY("env", IN_NODE, WORKS)},
-    {KEY("build", IN_NODE, WORKS)},
-    {KEY("inputs", IN_NODE, WORKS)},
-    {KEY("outputs", IN_NODE, WORKS)},
-    {KEY("min_log_level", IN_NODE, WORKS)},
+    {KEY("build", IN_NODE, WORKS), .also_in_operator = true},
+    {KEY("inputs", IN_NODE, WORKS), .also_in_operator = true},
+    {KEY("outputs", IN_NODE, WORKS), .also_in_operator = true},
+    {KEY("min_log_level", IN_NODE, WORKS), .also_in_operator = true},
     {KEY("shared_memory_pool_size", IN_NODE, WORKS)},
     {KEY("finish_grace_secs", IN_NODE, WORKS), .holds_seconds = true},
-    {KEY("output_framing", IN_NODE, WORKS)},
+    {KEY("output_framing", IN_NODE, WORKS), .also_in_operator = true},
     {KEY("restart_policy", IN_NODE, IGNORED)},
     {KEY("max_restarts", IN_NODE, IGNORED)},
     {KEY("restart_delay", IN_NODE, IGNORED), .holds_seconds = true},
@@ -63,15 +63,15 @@ static const struct key keys[] = {
     {KEY("restart_window", IN_NODE, IGNORED), .holds_seconds = true},
     {KEY("health_check_timeout", IN_NODE, IGNORED), .holds_seconds = true},
     {KEY("startup_timeout", IN_NODE, IGNORED), .holds_seconds = true},
-    {KEY("input_types", IN_NODE, IGNORED)},
-    {KEY("output_types", IN_NODE, IGNORED)},
-    {KEY("output_metadata", IN_NODE, IGNORED)},
-    {KEY("pattern", IN_NODE, IGNORED)},
-    {KEY("max_log_size", IN_NODE, IGNORED)},
-    {KEY("max_rotated_files", IN_NODE, IGNORED)},
+    {KEY("input_types", IN_NODE, IGNORED), .also_in_operator = true},
+    {KEY("output_types", IN_NODE, IGNORED), .also_in_operator = true},
+    {KEY("output_metadata", IN_NODE, IGNORED), .also_in_operator = true},
+    {KEY("pattern", IN_NODE, IGNORED), .also_in_operator = true},
+    {KEY("max_log_size", IN_NODE, IGNORED), .also_in_operator = true},
+    {KEY("max_rotated_files", IN_NODE, IGNORED), .also_in_operator = true},
     {KEY("cpu_affinity", IN_NODE, IGNORED)},
-    {KEY("operator", IN_NODE, UNSUPPORTED), use_path, .replaces_path = true},
-    {KEY("operators", IN_NODE, UNSUPPORTED), use_path, .replaces_path = true},
+    {KEY("operator", IN_NODE, WORKS)},
+    {KEY("operators", IN_NODE, WORKS)},
     {KEY("module", IN_NODE, UNSUPPORTED), "list its nodes in this file", .replaces_path = true},
     {KEY("params", IN_NODE, UNSUPPORTED), "pass values with \"env\" or \"args\"", "module"},
     {KEY("custom", IN_NODE, UNSUPPORTED),
@@ -81,8 +81,8 @@ static const struct key keys[] = {
     {KEY("tag", IN_NODE, UNSUPPORTED), use_checkout, "git"},
     {KEY("rev", IN_NODE, UNSUPPORTED), use_checkout, "git"},
     {KEY("path_sha256", IN_NODE, UNSUPPORTED), "verify the file yourself, and remove the key"},
-    {KEY("send_stdout_as", IN_NODE, UNSUPPORTED), use_output},
-    {KEY("send_logs_as", IN_NODE, UNSUPPORTED), use_output},
+    {KEY("send_stdout_as", IN_NODE, UNSUPPORTED), use_output, .also_in_operator = true},
+    {KEY("send_logs_as", IN_NODE, UNSUPPORTED), use_output, .also_in_operator = true},
     {KEY("deploy", IN_NODE, UNSUPPORTED), use_one_machine},
     {KEY("_unstable_deploy", IN_NODE, UNSUPPORTED), use_one_machine},
     {KEY("ros2", IN_NODE, REFUSED), "bridge to ROS 2 in a node with a \"path\"",
@@ -93,14 +93,26 @@ static const struct key keys[] = {
     {KEY("queue_size", IN_INPUT, WORKS)},
     {KEY("queue_policy", IN_INPUT, WORKS)},
     {KEY("input_timeout", IN_INPUT, IGNORED), .holds_seconds = true},
+
+    {KEY("python", IN_OPERATOR, WORKS)},
+    {KEY("shared-library", IN_OPERATOR, WORKS)},
+    {KEY("wasm", IN_OPERATOR, REFUSED), "compile the operator as a \"shared-library\""},
+
+    {KEY("source", IN_PYTHON, WORKS)},
+    {KEY("conda_env", IN_PYTHON, WORKS)},
 };
 
 static_assert(COUNT_OF(keys) <= 64, "each key needs a bit of the loader's warned_keys");
 
+static bool belongs(const struct key *key, enum key_place place)
+{
+    return key->place == place || (key->also_in_operator && place == IN_OPERATOR);
+}
+
 static const struct key *find_key(const char *name, enum key_place place)
 {
     for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (keys[i].place == place && strcmp(keys[i].name, name) == 0)
+        if (belongs(&keys[i], place) && strcmp(keys[i].name, name) == 0)
             return &keys[i];
     return NULL;
 }
@@ -108,7 +120,7 @@ static const struct key *find_key(const char *name, enum key_place place)
 static const struct key *find_key_anywhere(const char *name)
 {
     const struct key *key = NULL;
-    for (enum key_place place = AT_ROOT; !key && place <= IN_INPUT; place++)
+    for (enum key_place place = AT_ROOT; !key && place <= IN_PYTHON; place++)
         key = find_key(name, place);
     return key;
 }
@@ -130,8 +142,8 @@ static void report_support(struct loader *loader, const struct value *map, const
     } else if (key->support == UNSUPPORTED && !(key->part_of && tree_find(map, key->part_of))) {
         report_unsupported(loader, position, quote(key->name).text, key->advice);
     } else if (key->support == REFUSED) {
-        problems_error(loader->problems, position, "dora-c does not run \"%s\" nodes; %s",
-                       key->name, key->advice);
+        problems_error(loader->problems, position, "dora-c does not run \"%s\" %s; %s", key->name,
+                       key->place == IN_OPERATOR ? "operators" : "nodes", key->advice);
     }
 }
 
@@ -141,14 +153,25 @@ static const char *advice_for_unknown(const char *name, enum key_place place)
         [AT_ROOT] = "it belongs at the top level, so check its indentation",
         [IN_NODE] = "it belongs in a node, so check its indentation",
         [IN_INPUT] = "it belongs in an input, beside \"source\"",
+        [IN_OPERATOR] = "it belongs in an operator, under \"operator\" or \"operators\"",
+        [IN_PYTHON] = "it belongs under an operator's \"python\", beside \"source\"",
     };
     static const char *const foreign[] = {
         [AT_ROOT] = "remove it, or start its name with \"x-\" to keep it for anchors",
         [IN_NODE] = "remove it, or indent it under \"inputs\" or \"env\"",
         [IN_INPUT] = "remove it, or use source, queue_size or queue_policy",
+        [IN_OPERATOR] = "remove it, or indent it under \"inputs\"",
+        [IN_PYTHON] = "remove it, or use source or conda_env",
     };
     const struct key *elsewhere = find_key_anywhere(name);
     return elsewhere ? misplaced[elsewhere->place] : foreign[place];
+}
+
+static bool is_needed(const struct value *fields, const char *key)
+{
+    if (strcmp(key, "python") == 0 || strcmp(key, "shared-library") == 0)
+        return !tree_find(fields, "python") && !tree_find(fields, "shared-library");
+    return strcmp(key, "source") == 0 && !tree_find(fields, "source");
 }
 
 /* Returns the key to read the entry as, if any. */
@@ -158,13 +181,12 @@ static const char *report_unknown(struct loader *loader, const struct value *fie
     struct suggestion name = {.typed = entry->key};
     if (!find_key_anywhere(entry->key))
         for (size_t i = 0; i < COUNT_OF(keys); i++)
-            if (keys[i].place == place && !loader_suggest(loader, &name, keys[i].name))
+            if (belongs(&keys[i], place) && !loader_suggest(loader, &name, keys[i].name))
                 break;
     const char *advice = advice_for_unknown(entry->key, place);
 
-    /* Upstream lets anything pass in an input, so only the loss of its source is an error. */
-    if (place != IN_INPUT ||
-        (name.best && strcmp(name.best, "source") == 0 && !tree_find(fields, "source"))) {
+    /* Upstream lets anything pass below a node, so only the loss of a needed key is an error. */
+    if (place == AT_ROOT || place == IN_NODE || (name.best && is_needed(fields, name.best))) {
         loader_unknown(loader, entry->position, "key", &name, advice);
         return name.best;
     }

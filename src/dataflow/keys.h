@@ -4,7 +4,7 @@
 
 #include "dataflow/tree.h"
 
-enum key_place { AT_ROOT, IN_NODE, IN_INPUT };
+enum key_place { AT_ROOT, IN_NODE, IN_INPUT, IN_OPERATOR, IN_PYTHON };
 
 /* Reports the map's unknown, ignored and unsupported keys, and returns a map of its known keys
  * that are not empty; NULL without memory. A misspelt key that is an error appears there under

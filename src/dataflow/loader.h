@@ -36,6 +36,9 @@ struct loader {
     struct endpoint_notes *endpoint_notes;
     struct names node_ids;
     bool node_ids_in_doubt;
+    struct names operator_names; /* "node/operator" to its endpoint */
+    bool operator_names_in_doubt;
+    size_t build_room;    /* in the list of the node whose operators are being read */
     uint64_t warned_keys; /* a bit for each row of the table of keys */
     size_t suggestion_work;
     size_t variable_bytes;

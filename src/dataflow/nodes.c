@@ -28,6 +28,7 @@ static void register_id(struct loader *loader, size_t index, struct position pos
                    "the node on line %" PRIu32 " already has the id %s; give this one another",
                    nodes[first].position.line, quote(id).text);
     doubt_outputs(loader, &nodes[first]);
+    loader->operator_names_in_doubt = true;
 }
 
 static void read_id(struct loader *loader, const struct value *fields, size_t index)
@@ -58,7 +59,7 @@ static void read_path(struct loader *loader, const struct value *fields, struct 
         node->path.value = variables_expand_path(loader, field->value);
 }
 
-static void read_log_level(struct loader *loader, const struct entry *field, enum level *level)
+void log_level_read(struct loader *loader, const struct entry *field, enum level *level)
 {
     struct flow_text text = field_text(loader, field);
     if (!text.value || dora__parse_level(text.value, strlen(text.value), level))
@@ -77,13 +78,13 @@ static void read_settings(struct loader *loader, const struct value *fields, str
     words_read_args(loader, tree_find(fields, "args"), &node->args);
     words_read_build(loader, tree_find(fields, "build"), &node->build, &node->build_count);
     variables_read(loader, tree_find(fields, "env"), &node->env, &node->env_count);
-    read_log_level(loader, tree_find(fields, "min_log_level"), &node->min_log_level);
+    log_level_read(loader, tree_find(fields, "min_log_level"), &node->min_log_level);
     field_size(loader, tree_find(fields, "shared_memory_pool_size"), &node->pool_bytes);
     field_seconds(loader, tree_find(fields, "finish_grace_secs"), &node->finish_grace_ns);
 }
 
-static void add_endpoint(struct loader *loader, const struct value *fields, size_t node,
-                         const char *name)
+struct flow_endpoint *endpoint_read(struct loader *loader, const struct value *fields, size_t node,
+                                    const char *name)
 {
     struct dataflow *dataflow = loader->dataflow;
     struct endpoint_notes *notes = &loader->endpoint_notes[dataflow->endpoint_count];
@@ -93,17 +94,20 @@ static void add_endpoint(struct loader *loader, const struct value *fields, size
     notes->fields = fields;
     inputs_read(loader, endpoint, notes);
     outputs_read(loader, endpoint, notes);
+    return endpoint;
 }
 
-static void read_node(struct loader *loader, const struct entry *item)
+static const struct value *check_node(struct loader *loader, const struct entry *item)
 {
     const struct value *fields = NULL;
     if (field_is(loader, item, VALUE_MAP, "write a node as \"- id: name\", with its keys below"))
         fields = keys_check(loader, item->value, IN_NODE);
-    if (!fields) {
-        loader->node_ids_in_doubt = true;
-        return;
-    }
+    loader->node_ids_in_doubt |= !fields;
+    return fields;
+}
+
+static void read_node(struct loader *loader, const struct entry *item, const struct value *fields)
+{
     struct dataflow *dataflow = loader->dataflow;
     size_t index = dataflow->node_count++;
     struct flow_node *node = &dataflow->nodes[index];
@@ -115,7 +119,9 @@ static void read_node(struct loader *loader, const struct entry *item)
 
     read_id(loader, fields, index);
     read_settings(loader, fields, node);
-    add_endpoint(loader, fields, index, node->id);
+    if (operators_read(loader, fields, index))
+        return;
+    endpoint_read(loader, fields, index, node->id);
     if (keys_replace_path(fields))
         doubt_outputs(loader, node);
     else
@@ -131,11 +137,20 @@ void nodes_read(struct loader *loader, const struct value *list)
         return;
     }
     dataflow->nodes = loader_allocate(loader, list->count, sizeof *dataflow->nodes);
-    dataflow->endpoints = loader_allocate(loader, list->count, sizeof *dataflow->endpoints);
     loader->node_fields = loader_allocate(loader, list->count, sizeof(const struct value *));
-    loader->endpoint_notes = loader_allocate(loader, list->count, sizeof *loader->endpoint_notes);
-    if (!dataflow->nodes || !dataflow->endpoints || !loader->node_fields || !loader->endpoint_notes)
+    const struct value **checked =
+        loader_allocate(loader, list->count, sizeof(const struct value *));
+    if (!dataflow->nodes || !loader->node_fields || !checked)
         return;
-    for (size_t i = 0; i < list->count; i++)
-        read_node(loader, &list->entries[i]);
+    size_t most_endpoints = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        checked[i] = check_node(loader, &list->entries[i]);
+        most_endpoints += operators_count(checked[i]);
+    }
+    dataflow->endpoints = loader_allocate(loader, most_endpoints, sizeof *dataflow->endpoints);
+    loader->endpoint_notes =
+        loader_allocate(loader, most_endpoints, sizeof *loader->endpoint_notes);
+    for (size_t i = 0; dataflow->endpoints && loader->endpoint_notes && i < list->count; i++)
+        if (checked[i])
+            read_node(loader, &list->entries[i], checked[i]);
 }

@@ -13,4 +13,15 @@ void cycles_break(struct loader *loader);
 /* Writes the JSON that nodes can ask for. Only for a dataflow without errors. */
 void describe_dataflow(struct loader *loader);
 
+/* Parts of the first stage. */
+
+/* Adds an endpoint to a node, with the inputs and outputs among `fields`. */
+struct flow_endpoint *endpoint_read(struct loader *loader, const struct value *fields, size_t node,
+                                    const char *name);
+void log_level_read(struct loader *loader, const struct entry *field, enum level *level);
+/* The most endpoints that a node can have. Takes NULL. */
+size_t operators_count(const struct value *node_fields);
+/* False if the node is not one of operators. */
+bool operators_read(struct loader *loader, const struct value *fields, size_t node_index);
+
 #endif

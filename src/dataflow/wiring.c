@@ -33,11 +33,42 @@ static void report_unknown_output(struct loader *loader, size_t endpoint_index, 
     loader_unknown(loader, position, "output", &output, advice);
 }
 
+static void report_unknown_operator(struct loader *loader, const struct flow_node *node,
+                                    const char *id, struct position position)
+{
+    struct suggestion hosted = {.typed = id};
+    if (loader->operator_names_in_doubt)
+        return;
+    for (size_t i = 0; i < node->endpoint_count; i++)
+        if (!loader_suggest(loader, &hosted,
+                            loader->dataflow->endpoints[node->first_endpoint + i].hosted.id))
+            break;
+    loader_unknown(loader, position, "operator", &hosted,
+                   "this node has \"operators\", so write \"node/operator/output\"");
+}
+
+/* `*output_at` moves past an operator's id. NO_INDEX after a mistake. */
+static size_t find_endpoint(struct loader *loader, const struct flow_node *node,
+                            const struct value *source, size_t *output_at)
+{
+    if (!node->names_operators || node->endpoint_count == 0)
+        return node->endpoint_count ? node->first_endpoint : NO_INDEX;
+    size_t id_at = *output_at;
+    size_t end = id_at + strcspn(source->text + id_at, "/");
+    const char *name = loader_copy(loader, source->text, end);
+    if (!name)
+        return NO_INDEX;
+    size_t endpoint = dora__names_find(&loader->operator_names, name);
+    if (endpoint == NO_INDEX)
+        report_unknown_operator(loader, node, name + id_at, tree_locate(source, id_at));
+    *output_at = end + (source->text[end] != '\0');
+    return endpoint;
+}
+
 static void connect_input(struct loader *loader, const struct value *source,
                           struct flow_input *input)
 {
     size_t slash = strcspn(source->text, "/");
-    const char *output_id = source->text + slash + 1;
     const char *node_id = loader_copy(loader, source->text, slash);
     if (!node_id)
         return;
@@ -46,10 +77,14 @@ static void connect_input(struct loader *loader, const struct value *source,
         report_unknown_node(loader, node_id, tree_locate(source, 0));
         return;
     }
-    size_t endpoint = loader->dataflow->nodes[node].first_endpoint;
+    size_t output_at = slash + 1;
+    size_t endpoint = find_endpoint(loader, &loader->dataflow->nodes[node], source, &output_at);
+    if (endpoint == NO_INDEX)
+        return;
+    const char *output_id = source->text + output_at;
     size_t output = dora__names_find(&loader->endpoint_notes[endpoint].outputs, output_id);
     if (output == NO_INDEX) {
-        report_unknown_output(loader, endpoint, output_id, tree_locate(source, slash + 1));
+        report_unknown_output(loader, endpoint, output_id, tree_locate(source, output_at));
         return;
     }
     input->source_endpoint = endpoint;

@@ -1,6 +1,7 @@
 # One header per concept here, and one folder per system. Each system's folder also supplies
 # platform.h, the few types and flags that differ.
-set(posix_sources posix/clock.c posix/handle.c posix/link.c posix/process.c posix/thread.c)
+set(posix_sources posix/clock.c posix/handle.c posix/library.c posix/link.c posix/process.c
+                  posix/termination.c posix/thread.c)
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   set(system linux)
@@ -11,6 +12,6 @@ else()
   message(FATAL_ERROR "dora-c runs on Linux; src/os has no folder for ${CMAKE_SYSTEM_NAME}")
 endif()
 
-dora_layer(os SOURCES ${sources} USES base LIBRARIES Threads::Threads)
+dora_layer(os SOURCES ${sources} USES base LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(dora_os PUBLIC ${system})
 target_compile_definitions(dora_os PRIVATE ${definitions})

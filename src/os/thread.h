@@ -1,10 +1,14 @@
-/* Locks between the threads of one process. No lock is ever shared between processes. */
+/* The threads of one process, and their locks. No lock is ever shared between processes. */
 #ifndef DORA_OS_THREAD_H
 #define DORA_OS_THREAD_H
 
 #include <stdint.h>
 
 #include "platform.h"
+
+/* `thread` stays in place until it has been joined. */
+int dora__thread_start(os_thread *thread, void (*run)(void *context), void *context);
+void dora__thread_join(os_thread *thread);
 
 int dora__mutex_init(os_mutex *mutex);
 void dora__mutex_destroy(os_mutex *mutex);

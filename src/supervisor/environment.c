@@ -6,6 +6,7 @@
 #include "control/installation.h"
 #include "control/paths.h"
 #include "node/protocol.h"
+#include "supervisor/operators.h"
 
 static size_t add_name(struct environment *environment, const char *name)
 {
@@ -87,11 +88,12 @@ static void set_all(struct environment *environment, const struct flow_variable 
 
 /* `pip` in a build, and the commands that it installs, belong to the Python that runs the nodes.
  * `dora` is always to be found, but never hides another program. */
-static void add_programs(const struct supervisor *supervisor, struct environment *environment)
+static void add_programs(const struct supervisor *supervisor, const struct flow_node *node,
+                         struct environment *environment)
 {
     if (!environment_get(environment, "PATH"))
         set(environment, "PATH", OS_DEFAULT_PATH);
-    if (supervisor->python_environment)
+    if (supervisor->python_environment && !node->conda_env.value)
         add_to_list(environment, "PATH",
                     path_resolve(supervisor->python_environment, OS_VENV_PROGRAMS), AT_FRONT);
     char *program = installation_program();
@@ -109,6 +111,8 @@ static void add_wiring(const struct supervisor *supervisor, const struct flow_no
     set_and_free(environment, "DORA_NODE_CONFIG",
                  dora__format("{\"dataflow_id\": \"%s\", \"node_id\": \"%s\"}",
                               supervisor->request.dataflow_id, node->id));
+    if (!node->path.value)
+        set_and_free(environment, OPERATORS_VARIABLE, operators_describe(supervisor, node));
     if (node->pool_bytes > 0)
         set_and_free(environment, POOL_SIZE_VARIABLE, dora__format("%" PRIu64, node->pool_bytes));
     /* A node in any environment gets the package that matches this runtime. */
@@ -124,7 +128,7 @@ int environment_make(const struct supervisor *supervisor, const struct flow_node
     inherit(environment);
     set(environment, "PYTHONUNBUFFERED", "1");
     set(environment, "PWD", supervisor->workdir);
-    add_programs(supervisor, environment);
+    add_programs(supervisor, node, environment);
     set_all(environment, supervisor->flow->env, supervisor->flow->env_count);
     const char *name;
     json_t *value;

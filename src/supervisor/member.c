@@ -1,6 +1,7 @@
 #include "supervisor/member.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "os/memory.h"
 #include "supervisor/barrier.h"
@@ -56,10 +57,16 @@ static void leave(struct member *member, enum reader_state state)
     barrier_note_departure(member);
 }
 
-void member_close(struct member *member)
+static void stop_watching(struct member *member)
 {
     close_handle(&member->exit_poll);
     dora__handle_close(&member->exit_watch);
+}
+
+void member_close(struct member *member)
+{
+    stop_watching(member);
+    reload_close(&member->reload);
 }
 
 /* Its readers have handles of their own by now, unless one is still on its way. */
@@ -102,7 +109,7 @@ static void watch_dialler(struct member *member)
     if (uv_poll_init(&member->child->supervisor->loop, &member->exit_poll, member->exit_watch) <
             0 ||
         uv_poll_start(&member->exit_poll, UV_READABLE, on_dialler_exit) < 0)
-        member_close(member);
+        stop_watching(member);
 }
 
 static void welcome(struct member *member)
@@ -246,6 +253,8 @@ void member_free(struct member *member)
     if (!member->endpoint)
         return;
     dora__shm_unmap(member->page, node_page_bytes(member->endpoint->input_count));
+    free(member->code_path);
+    free(member->reload.path);
     dora__handle_close(&member->page_file);
     dora__handle_close(&member->arena);
     dora__bell_close(&member->data_bell);

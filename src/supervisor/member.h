@@ -7,6 +7,7 @@
 #include "os/bell.h"
 #include "supervisor/child.h"
 #include "supervisor/connection.h"
+#include "supervisor/reload.h"
 
 enum member_state { MEMBER_ABSENT, MEMBER_CONNECTED, MEMBER_READY, MEMBER_STARTED };
 
@@ -16,6 +17,9 @@ struct member {
     enum member_state state;
     bool is_buried;
     struct connection *connection;
+
+    char *code_path; /* an operator's */
+    struct reload_watch reload;
 
     int64_t pid;
     os_handle exit_watch; /* only if a launcher stands between it and us */

@@ -3,11 +3,14 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "control/installation.h"
 #include "control/paths.h"
+#include "supervisor/operators.h"
 
 struct search {
     struct supervisor *supervisor;
     const struct flow_node *node;
+    struct position position; /* where problems are shown */
     struct environment environment;
     struct command_line *line;
 };
@@ -88,7 +91,7 @@ static bool add_from_path(const struct search *search, const char *name)
 }
 
 #define complain(search, ...) \
-    problems_error(&(search)->supervisor->problems, (search)->node->path.position, __VA_ARGS__)
+    problems_error(&(search)->supervisor->problems, (search)->position, __VA_ARGS__)
 
 static void add_uv_run(const struct search *search)
 {
@@ -177,14 +180,61 @@ static void add_program(const struct search *search)
     free(beside);
 }
 
+static void add_conda_python(const struct search *search)
+{
+    const struct flow_text *name = &search->node->conda_env;
+    const char *own = environment_get(&search->environment, "CONDA_EXE");
+    bool has_conda = add_from_path(search, "conda");
+    if (!has_conda && own && path_is_executable(own))
+        command_line_add(search->line, own);
+    else if (!has_conda)
+        problems_error(
+            &search->supervisor->problems, name->position,
+            "conda_env needs conda, which is not on PATH; install it, or remove the key");
+    const char *words[] = {"run",
+                           "--no-capture-output",
+                           path_has_folder(name->value) ? "-p" : "-n",
+                           name->value,
+                           "python",
+                           "-u"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        command_line_add(search->line, words[i]);
+}
+
+static void add_host(const struct search *search)
+{
+    /* The folder that -c puts first may hold an operator.py, which would hide Python's own. */
+    static const char python_host[] =
+        "import sys; path = sys.path[:]; sys.path[:] = filter(None, path); "
+        "from dora._runtime import main; sys.path[:] = path; main()";
+    if (!node_has_operator(search->supervisor->flow, search->node, OPERATOR_PYTHON)) {
+        char *program = installation_program();
+        command_line_add(search->line, program);
+        command_line_add(search->line, "runtime");
+        free(program);
+        return;
+    }
+    if (search->node->conda_env.value)
+        add_conda_python(search);
+    else
+        add_python(search);
+    command_line_add(search->line, "-c");
+    command_line_add(search->line, python_host);
+}
+
 void program_resolve(struct supervisor *supervisor, const struct flow_node *node,
                      struct command_line *line)
 {
     struct search search = {.supervisor = supervisor, .node = node, .line = line};
+    search.position = node->path.value ? node->path.position : node->position;
+    if (!node->path.value)
+        operators_resolve(supervisor, node);
     if (environment_make(supervisor, node, FOR_RUN, &search.environment) < 0)
         line->failed = true;
-    else
+    else if (node->path.value)
         add_program(&search);
+    else
+        add_host(&search);
     for (size_t i = 0; i < node->args.word_count; i++)
         command_line_add(line, node->args.words[i]);
     if (line->failed)

@@ -1,4 +1,4 @@
-/* From a node's `path` to the command line that starts it. */
+/* From a node's `path`, or its operators, to the command line that starts it. */
 #ifndef DORA_SUPERVISOR_PROGRAM_H
 #define DORA_SUPERVISOR_PROGRAM_H
 

@@ -190,6 +190,9 @@ void supervisor_start_nodes(struct supervisor *supervisor)
         supervisor_finish(supervisor);
         return;
     }
+    for (size_t i = 0; rc == DORA_OK && supervisor->request.reloads && i < member_count(supervisor);
+         i++)
+        rc = reload_watch(&supervisor->members[i]);
     if (rc == DORA_OK)
         rc = connections_listen(supervisor);
     for (size_t i = 0; rc == DORA_OK && i < child_count(supervisor); i++)

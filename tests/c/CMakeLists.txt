@@ -31,3 +31,16 @@ endforeach()
 add_library(codec_probe MODULE codec_probe.c)
 target_link_libraries(codec_probe PRIVATE dora_static)
 set_target_properties(codec_probe PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
+
+# The native operator host, which the sanitizer presets then cover too.
+foreach(name driver_operator first_release_operator probe_operator)
+  add_library(${name} MODULE ../programs/${name}.c)
+  target_include_directories(${name} PRIVATE
+    "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/include/dora/compat")
+  target_link_libraries(${name} PRIVATE dora_shared)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+endforeach()
+configure_file(test_operators.yml test_operators.yml COPYONLY)
+add_test(NAME test_operators COMMAND "${CMAKE_COMMAND}" -DDORA=$<TARGET_FILE:dora>
+  -P "${CMAKE_CURRENT_SOURCE_DIR}/repeat_operators.cmake")
+set_tests_properties(test_operators PROPERTIES TIMEOUT 120)

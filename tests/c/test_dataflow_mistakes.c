@@ -245,9 +245,9 @@ static void what_is_not_built_never_passes_silently(void **state)
     static const struct mistake mistakes[] = {
         {NODE "  cpu_affinity: [0]\n- {id: b, path: b, cpu_affinity: [1]}\n",
          "4:3: warning: this version ignores \"cpu_affinity\"\n"},
-        {"nodes:\n- {id: a, operator: {python: a.py}}\n" READER,
-         "2:11: this version does not support \"operator\"; run the code as a node with a "
-         "\"path\"\n"},
+        {"nodes:\n- {id: a, operator: {wasm: a.wasm}}\n",
+         "2:22: dora-c does not run \"wasm\" operators; compile the operator as a "
+         "\"shared-library\"\n"},
         {NODE "  git: g\n  branch: b\n", "4:3: this version does not support \"git\"; clone the "
                                          "repository and point \"path\" into it\n"},
         {"nodes:\n- {id: a, path: 'https://example.invalid/a'}\n",
@@ -260,6 +260,41 @@ static void what_is_not_built_never_passes_silently(void **state)
          "2:11: dora-c does not run \"hub\" nodes; install the node and give its \"path\"\n"},
         {0},
     };
+    assert_mistakes(mistakes);
+}
+
+static void mistakes_in_operators(void **state)
+{
+    (void)state;
+#define OPERATORS "nodes:\n- id: a\n  operators:\n  - {id: first, python: p, outputs: [o]}\n"
+    static const struct mistake mistakes[] = {
+        {OPERATORS "- {id: b, path: b, inputs: {i: a/frist/o}}\n",
+         "5:34: unknown operator \"frist\"; did you mean \"first\"?\n"},
+        {OPERATORS READER, "5:34: unknown operator \"o\"; this node has \"operators\", so write "
+                           "\"node/operator/output\"\n"},
+        {OPERATORS "  - {id: first, python: p}\n",
+         "5:10: this node already has an operator \"first\"; give this one another id\n"},
+        {OPERATORS "  - {python: p}\n", "5:5: this operator has no id; add \"id: name\"\n"},
+        {OPERATORS "  - {id: x, shared_library: p}\n",
+         "5:13: unknown key \"shared_library\"; did you mean \"shared-library\"?\n"},
+        {OPERATORS "  - {id: x, python: p, ouputs: []}\n",
+         "5:24: warning: unknown key \"ouputs\"; did you mean \"outputs\"?\n"},
+        {OPERATORS "  - {id: x}\n",
+         "5:5: this operator has no code; add \"python: file.py\" or \"shared-library: name\"\n"},
+        {OPERATORS "  - {id: x, python: {source: p, conda_env: one}}\n"
+                   "  - {id: y, python: {source: p, conda_env: two}}\n",
+         "6:44: another operator of this node uses the conda environment \"one\"; give this one a "
+         "node of its own\n"},
+        {OPERATORS "  outputs: [o]\n",
+         "5:3: a node with operators has no \"outputs\"; move it into the operator\n"},
+        {"nodes:\n- {id: a, operators: []}\n" READER,
+         "2:11: this node has no operators; list at least one\n"},
+        {"nodes:\n- {id: a, operator: p.py}\n" READER,
+         "2:11: \"operator\" must be a map, but is a single value; write its keys, such as "
+         "\"python: file.py\", below it\n"},
+        {NULL, NULL},
+    };
+#undef OPERATORS
     assert_mistakes(mistakes);
 }
 
@@ -332,6 +367,7 @@ int main(void)
         cmocka_unit_test(mistakes_of_value),
         cmocka_unit_test(one_mistake_is_told_once),
         cmocka_unit_test(what_is_not_built_never_passes_silently),
+        cmocka_unit_test(mistakes_in_operators),
         cmocka_unit_test(warnings),
         cmocka_unit_test(limits_are_enforced),
         cmocka_unit_test(only_the_earliest_errors_are_shown),

@@ -7,10 +7,18 @@ typedef int os_handle;
 typedef pthread_mutex_t os_mutex;
 typedef pthread_cond_t os_condition;
 
+typedef struct {
+    pthread_t id;
+    void (*run)(void *context);
+    void *context;
+} os_thread;
+
 #define OS_NO_HANDLE (-1)
 
 #define OS_PATH_LIST_SEPARATOR ':'
 #define OS_DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+#define OS_LIBRARY_PREFIX "lib"
+#define OS_LIBRARY_SUFFIX ".so"
 #define OS_VENV_PROGRAMS "bin"
 
 /* For posix/link.c. */

@@ -5,6 +5,25 @@
 #include "os/clock.h"
 #include "os/posix/posix.h"
 
+static void *enter_thread(void *thread)
+{
+    ((os_thread *)thread)->run(((os_thread *)thread)->context);
+    return NULL;
+}
+
+int dora__thread_start(os_thread *thread, void (*run)(void *context), void *context)
+{
+    thread->run = run;
+    thread->context = context;
+    int error = pthread_create(&thread->id, NULL, enter_thread, thread);
+    return error ? dora__fail_errno(error, "cannot start a thread") : DORA_OK;
+}
+
+void dora__thread_join(os_thread *thread)
+{
+    (void)pthread_join(thread->id, NULL);
+}
+
 int dora__mutex_init(os_mutex *mutex)
 {
     int error = pthread_mutex_init(mutex, NULL);

@@ -1,0 +1,14 @@
+# Two C nodes: one sends a few numbers and exits, and the other ends when they do.
+nodes:
+  - id: talker
+    build: make --silent build/talker
+    path: build/talker
+    outputs: [square]
+
+  - id: listener
+    build: make --silent build/listener
+    path: build/listener
+    inputs:
+      square:
+        source: talker/square
+        queue_policy: lossless

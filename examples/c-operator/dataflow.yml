@@ -1,0 +1,8 @@
+# A C operator that counts down on a timer, and then stops the whole dataflow.
+nodes:
+  - id: countdown
+    operator:
+      build: make --silent
+      shared-library: build/countdown
+      inputs:
+        tick: dora/timer/millis/20

@@ -1,0 +1,23 @@
+#include "os/library.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#include "base/error.h"
+
+int dora__library_load(const char *path, void **library)
+{
+    *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (*library)
+        return DORA_OK;
+    const char *reason = dlerror();
+    size_t length = strlen(path);
+    if (reason && strncmp(reason, path, length) == 0 && strncmp(reason + length, ": ", 2) == 0)
+        reason += length + 2;
+    return dora__fail(DORA_E_SYSTEM, "%s", reason ? reason : "no reason given");
+}
+
+os_function dora__library_function(void *library, const char *name)
+{
+    return (os_function)dlsym(library, name);
+}

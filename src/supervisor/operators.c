@@ -1,0 +1,79 @@
+#include "supervisor/operators.h"
+
+#include <stdlib.h>
+
+#include "control/paths.h"
+#include "supervisor/member.h"
+
+bool node_has_operator(const struct dataflow *flow, const struct flow_node *node,
+                       enum operator_kind kind)
+{
+    for (size_t i = 0; i < node->endpoint_count; i++)
+        if (flow->endpoints[node->first_endpoint + i].hosted.kind == kind)
+            return true;
+    return false;
+}
+
+/* "build/filter" is build/libfilter.so here, and has another name on another system. */
+static char *library_path(const char *workdir, const char *given)
+{
+    const char *name = path_name(given);
+    char *file = dora__format("%.*s" OS_LIBRARY_PREFIX "%s" OS_LIBRARY_SUFFIX, (int)(name - given),
+                              given, name);
+    char *path = file ? path_resolve(workdir, file) : NULL;
+    free(file);
+    return path;
+}
+
+static void complain_of_missing(struct supervisor *supervisor, const struct flow_operator *hosted,
+                                const char *path)
+{
+    struct problems *problems = &supervisor->problems;
+    struct position position = hosted->source.position;
+    const char *name = path_name(hosted->source.value);
+    char *close_name = path_suggest(path);
+    if (hosted->kind == OPERATOR_NATIVE && (strncmp(name, "lib", 3) == 0 || strchr(name, '.')))
+        problems_error(problems, position,
+                       "cannot find %s; name a library without \"lib\" and its extension", path);
+    else if (close_name)
+        problems_error(problems, position, "cannot find %s; did you mean \"%s\"?", path,
+                       close_name);
+    else
+        problems_error(problems, position,
+                       "cannot find %s; correct the path, or add a `build` that makes it", path);
+    free(close_name);
+}
+
+void operators_resolve(struct supervisor *supervisor, const struct flow_node *node)
+{
+    for (size_t i = 0; i < node->endpoint_count; i++) {
+        struct member *member = &supervisor->members[node->first_endpoint + i];
+        const struct flow_operator *hosted = &member->endpoint->hosted;
+        char *path = member->code_path =
+            hosted->kind == OPERATOR_NATIVE
+                ? library_path(supervisor->workdir, hosted->source.value)
+                : path_resolve(supervisor->workdir, hosted->source.value);
+        if (!path)
+            problems_no_memory(&supervisor->problems);
+        else if (strchr(path, '\n'))
+            problems_error(
+                &supervisor->problems, hosted->source.position,
+                "the path of this operator holds a line break; rename the file or its folder");
+        else if (path_kind(path) != PATH_FILE)
+            complain_of_missing(supervisor, hosted, path);
+    }
+}
+
+char *operators_describe(const struct supervisor *supervisor, const struct flow_node *node)
+{
+    struct text lines = {0};
+    for (size_t i = 0; i < node->endpoint_count; i++) {
+        const struct member *member = &supervisor->members[node->first_endpoint + i];
+        const struct flow_operator *hosted = &member->endpoint->hosted;
+        dora__text_format(&lines, "%s %s %s %s\n",
+                          hosted->kind == OPERATOR_PYTHON ? PYTHON_OPERATOR : NATIVE_OPERATOR,
+                          member->endpoint->name, hosted->id,
+                          member->code_path ? member->code_path : "");
+    }
+    return dora__text_take(&lines);
+}
