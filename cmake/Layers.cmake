@@ -1,10 +1,14 @@
-# dora_layer(NAME SOURCES file... [USES layer...] [LIBRARIES target...])
+# dora_layer(NAME [SOURCES file...] [USES layer...] [LIBRARIES target...])
 #
-# Makes the object library dora_NAME from the folder src/NAME. A layer may include headers of
-# itself, of the layers that it uses and of those that they use; anything else stops the
+# Makes the object library dora_NAME from the folder src/NAME: by default, all of its C files.
+# A layer may include headers of itself,
+# of the layers that it uses and of those that they use; anything else stops the
 # configuration.
 function(dora_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
+  if(NOT arg_SOURCES)
+    file(GLOB_RECURSE arg_SOURCES CONFIGURE_DEPENDS *.c)
+  endif()
   add_library(dora_${name} OBJECT ${arg_SOURCES})
   target_link_libraries(dora_${name} PUBLIC dora_internal ${arg_LIBRARIES})
 

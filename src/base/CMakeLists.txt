@@ -1,1 +1,1 @@
-dora_layer(base SOURCES error.c level.c memory.c names.c suggest.c text.c units.c)
+dora_layer(base)

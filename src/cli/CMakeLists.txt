@@ -1,2 +1,11 @@
-dora_layer(cli SOURCES command.c config.c console.c guard.c main.c run.c runtime.c summary.c
-  supervisor.c USES operator supervisor)
+# commands/NAME.c defines NAME_command, and that is all it takes to add one.
+file(GLOB commands CONFIGURE_DEPENDS commands/*.c)
+set(list "")
+foreach(file IN LISTS commands)
+  cmake_path(GET file STEM name)
+  string(APPEND list "COMMAND(${name})\n")
+endforeach()
+file(CONFIGURE OUTPUT command_list.inc CONTENT "${list}")
+
+dora_layer(cli USES operator supervisor)
+target_include_directories(dora_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -38,10 +38,9 @@ struct command {
     int (*run)(const struct invocation *invocation); /* returns the exit status */
 };
 
-extern const struct command config_command;
-extern const struct command run_command;
-extern const struct command runtime_command;
-extern const struct command supervisor_command;
+#define COMMAND(name) extern const struct command name##_command;
+#include "command_list.inc"
+#undef COMMAND
 
 /* Parses the arguments behind the command's name, and runs it or prints its help. */
 int command_main(const struct command *command, int count, char **arguments);

@@ -7,8 +7,11 @@
 #include "base/text.h"
 #include "cli/command.h"
 
-static const struct command *const commands[] = {&run_command, &config_command, &runtime_command,
-                                                 &supervisor_command};
+static const struct command *const commands[] = {
+#define COMMAND(name) &name##_command,
+#include "command_list.inc"
+#undef COMMAND
+};
 
 static void print_overview(FILE *stream)
 {

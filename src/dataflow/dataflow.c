@@ -56,13 +56,21 @@ static void load(struct loader *loader)
 
 struct dataflow *dataflow_load(const char *path, struct problems *problems)
 {
+    return dataflow_load_with(path, &(struct load_options){0}, problems);
+}
+
+struct dataflow *dataflow_load_with(const char *path, const struct load_options *options,
+                                    struct problems *problems)
+{
     if (!source_read(path, problems))
         return NULL;
     struct pool *pool = pool_create();
     struct dataflow *dataflow = pool ? pool_allocate(pool, 1, sizeof *dataflow) : NULL;
     if (dataflow) {
         dataflow->pool = pool;
-        load(&(struct loader){.problems = problems, .pool = pool, .dataflow = dataflow});
+        dataflow->exit_with = NO_INDEX;
+        load(&(struct loader){
+            .options = options, .problems = problems, .pool = pool, .dataflow = dataflow});
     } else {
         problems_no_memory(problems);
     }

@@ -30,16 +30,24 @@ struct flow_variable {
     const char *value;
 };
 
+enum input_kind { INPUT_OUTPUT, INPUT_TIMER, INPUT_LOGS };
+
 struct flow_input {
     const char *id;
     struct flow_text source;
-    int64_t period_ns; /* a timer when above 0; then nothing below applies */
-    size_t source_endpoint;
+    enum input_kind kind;
+    const char *type;       /* its annotation, or NULL */
+    const char *format;     /* the Arrow format that the annotation stands for; NULL for any */
+    int64_t period_ns;      /* above 0 for a timer alone, to which nothing below applies */
+    size_t source_endpoint; /* NO_INDEX unless it reads an output */
     size_t source_output;
+    enum level log_level; /* the least severe that an input of logs takes */
+    size_t log_node;      /* and the one node that it takes them from, or NO_INDEX */
     enum queue_policy policy;
-    uint32_t queue_size; /* as written, or the default */
-    uint32_t capacity;   /* messages that the edge holds, from queue_size and the policy */
-    bool waits;          /* a full queue makes the sender wait; false on a cycle's back edge */
+    uint32_t queue_size;
+    uint32_t capacity; /* messages that the edge holds, from queue_size and the policy */
+    bool waits; /* a full queue makes the sender wait; never on a cycle's back edge, nor on one that
+                   carries logs or printed lines */
 };
 
 enum operator_kind { NOT_AN_OPERATOR, OPERATOR_PYTHON, OPERATOR_NATIVE };
@@ -49,6 +57,7 @@ struct flow_operator {
     const char *id;
     struct flow_text source; /* a Python file, or a library without its prefix and extension */
     struct flow_text conda_env;
+    bool is_url; /* then `source` is the whole file's */
 };
 
 /* What sends and receives: a node with a `path`, or one operator of a node. */
@@ -59,14 +68,38 @@ struct flow_endpoint {
     struct flow_input *inputs;
     size_t input_count;
     const char **outputs;
+    const char *
+        *output_types; /* beside `outputs`; NULL, or with NULL for an output that has none */
+    const char **output_formats; /* in the same way, as `format` of an input */
     size_t output_count;
+    size_t stdout_output;    /* send_stdout_as, or NO_INDEX */
+    size_t logs_output;      /* send_logs_as, or NO_INDEX */
+    const char *description; /* an operator's, or NULL */
     const char *config_json; /* {"inputs": ..., "outputs": ...}, for node_config() */
+};
+
+/* What a node's `path`, or an operator's source, names. */
+enum program_kind { PROGRAM_FILE, PROGRAM_URL, PROGRAM_SHELL, PROGRAM_DYNAMIC };
+
+/* `url.value` is NULL in a node with no repository. At most one of the other three is set. */
+struct flow_git {
+    struct flow_text url;
+    const char *branch;
+    const char *tag;
+    const char *rev;
 };
 
 /* One process. */
 struct flow_node {
     const char *id;
     struct position position;
+    const char *name; /* these four may be NULL */
+    const char *description;
+    const char *module;  /* the id of the module instance that it came from, such as "arm.grip" */
+    const char *machine; /* from `deploy` */
+    enum program_kind program_kind; /* for PROGRAM_SHELL, `args.line` is the command */
+    struct flow_text path_sha256;   /* 64 lower-case hex digits */
+    struct flow_git git;
     struct flow_text path;      /* absent in a node of operators */
     struct flow_text conda_env; /* that of its Python operators */
     bool names_operators;       /* it has `operators`, so sources are "node/operator/output" */
@@ -78,6 +111,10 @@ struct flow_node {
     size_t first_endpoint; /* a node's endpoints are neighbours in the dataflow's list */
     size_t endpoint_count;
     enum level min_log_level;
+    uint64_t max_log_bytes; /* 0 for no rotation */
+    uint32_t max_rotated_files;
+    uint32_t *cpus; /* cpu_affinity */
+    size_t cpu_count;
     uint64_t pool_bytes;     /* shared_memory_pool_size; 0 when unset */
     int64_t finish_grace_ns; /* below 0 when unset */
 };
@@ -90,13 +127,22 @@ struct dataflow {
     struct flow_variable *env;
     size_t env_count;
     bool exit_when_nodes_finish;
+    size_t exit_with;            /* the node whose end stops the dataflow, or NO_INDEX */
     const char *descriptor_json; /* the whole file, for dataflow_descriptor() */
     struct pool *pool;           /* owns everything above */
+};
+
+struct load_options {
+    bool strict_types; /* as if the file said so */
+    /* For commands that only look at the file: an unset variable in `env` is a warning. */
+    bool only_inspects;
 };
 
 /* Reads and checks the file, adding every error and warning to `problems`, which starts as {0}.
  * Returns NULL if there was an error, an unreadable file and a lack of memory included. */
 struct dataflow *dataflow_load(const char *path, struct problems *problems);
+struct dataflow *dataflow_load_with(const char *path, const struct load_options *options,
+                                    struct problems *problems);
 void dataflow_free(struct dataflow *dataflow);
 
 /* Whether a dataflow may not set this environment variable, because it injects code into a

@@ -89,6 +89,7 @@ static void read_input(struct loader *loader, const struct entry *entry, struct 
         read_long_form(loader, entry, input, notes);
     else
         read_source(loader, entry, input, notes);
+    input->kind = input->period_ns > 0 ? INPUT_TIMER : INPUT_OUTPUT;
     input->capacity = capacity_of(input);
     input->waits = input->period_ns == 0 &&
                    (input->policy == QUEUE_BACKPRESSURE || input->policy == QUEUE_LOSSLESS);

@@ -28,6 +28,7 @@ struct endpoint_notes {
 };
 
 struct loader {
+    const struct load_options *options;
     struct problems *problems;
     struct pool *pool;
     struct dataflow *dataflow;

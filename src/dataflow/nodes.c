@@ -90,7 +90,8 @@ struct flow_endpoint *endpoint_read(struct loader *loader, const struct value *f
     struct endpoint_notes *notes = &loader->endpoint_notes[dataflow->endpoint_count];
     struct flow_endpoint *endpoint = &dataflow->endpoints[dataflow->endpoint_count++];
     dataflow->nodes[node].endpoint_count++;
-    *endpoint = (struct flow_endpoint){.name = name, .node = node};
+    *endpoint = (struct flow_endpoint){
+        .name = name, .node = node, .stdout_output = NO_INDEX, .logs_output = NO_INDEX};
     notes->fields = fields;
     inputs_read(loader, endpoint, notes);
     outputs_read(loader, endpoint, notes);

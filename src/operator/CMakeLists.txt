@@ -1,1 +1,1 @@
-dora_layer(operator SOURCES host.c native.c USES compat)
+dora_layer(operator USES compat)
