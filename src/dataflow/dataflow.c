@@ -45,6 +45,7 @@ static void load(struct loader *loader)
     read_root(loader, root);
     wiring_connect(loader);
     cycles_break(loader);
+    types_check(loader);
     if (loader->problems->error_count == 0)
         describe_dataflow(loader);
 

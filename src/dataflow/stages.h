@@ -10,6 +10,8 @@ void nodes_read(struct loader *loader, const struct value *list);
 void wiring_connect(struct loader *loader);
 /* Stops one edge from waiting in each cycle whose edges all wait. */
 void cycles_break(struct loader *loader);
+/* Reads the type annotations, and checks that each edge fits. */
+void types_check(struct loader *loader);
 /* Writes the JSON that nodes can ask for. Only for a dataflow without errors. */
 void describe_dataflow(struct loader *loader);
 
