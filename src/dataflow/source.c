@@ -4,35 +4,29 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/memory.h"
 #include "dataflow/bounds.h"
 #include "dataflow/characters.h"
 
+enum { MOST_FURTHER_FILE_MIB = 1 };
+
 enum encoding { UTF8, UTF16_LITTLE, UTF16_BIG };
 
-static bool read_bytes(const char *path, struct problems *problems)
+/* Stops soon after `most` bytes. Returns 0, or the number of the error. */
+static int read_bytes(const char *path, uint64_t most, struct text *bytes)
 {
-    struct text *bytes = &problems->source;
     FILE *file = fopen(path, "rb");
-    while (file && !feof(file) && !ferror(file) && !bytes->failed &&
-           bytes->length <= MOST_FILE_MIB * MIB) {
+    if (!file)
+        return errno;
+    do {
         char chunk[16 * 1024];
         dora__text_append(bytes, chunk, fread(chunk, 1, sizeof chunk, file));
-    }
-    if (!file || ferror(file))
-        problems_error(problems, WHOLE_FILE,
-                       "cannot read the file: %s; give the path of a readable dataflow file",
-                       strerror(errno));
-    else if (bytes->failed)
-        problems_no_memory(problems);
-    else if (bytes->length > MOST_FILE_MIB * MIB)
-        problems_error(problems, WHOLE_FILE,
-                       "the file is larger than %d MiB; check that it is a dataflow, or split it",
-                       MOST_FILE_MIB);
-    if (file)
-        fclose(file);
-    return problems->error_count == 0;
+    } while (!feof(file) && !ferror(file) && !bytes->failed && bytes->length <= most);
+    int error = ferror(file) ? errno : 0;
+    fclose(file);
+    return error;
 }
 
 /* Without a byte-order mark, YAML relies on the first character being ASCII. */
@@ -128,11 +122,13 @@ static bool is_forbidden(uint32_t character)
 }
 
 /* Reports only the first fault, since the rest most likely share its cause. */
-static bool check_characters(struct problems *problems, enum encoding encoding)
+static bool check_characters(const struct source *source, enum encoding encoding)
 {
-    struct cursor cursor = cursor_start(problems->source.data, problems->source.length);
-    while (cursor.at < cursor.end && problems->error_count == 0) {
+    struct problems *problems = source->problems;
+    for (struct cursor cursor = cursor_start(source->text, source->length);
+         cursor.at < cursor.end;) {
         struct cursor here = cursor;
+        here.position = source_place(source, here.position);
         uint32_t character = cursor_next(&cursor);
         if (character == NOT_A_CHARACTER && encoding == UTF8)
             problems_error(problems, here.position,
@@ -148,28 +144,102 @@ static bool check_characters(struct problems *problems, enum encoding encoding)
             problems_error(problems, here.position,
                            "the control character U+%04" PRIX32 " is not allowed; remove it",
                            character);
+        else
+            continue;
+        return false;
     }
-    return problems->error_count == 0;
+    return true;
+}
+
+/* Makes `text` the source's, once it is fit. */
+static bool prepare(struct text *text, struct source *source)
+{
+    enum encoding encoding = detect_encoding(text);
+    if (encoding != UTF8 && !text->failed)
+        convert_utf16(text, encoding);
+    if (text->failed || !text->data) {
+        problems_no_memory(source->problems);
+        return false;
+    }
+    drop_byte_order_marks(text);
+    unify_line_ends(text);
+    soften_idle_tabs(text->data);
+    source->text = text->data;
+    source->length = text->length;
+    return check_characters(source, encoding);
 }
 
 bool source_read(const char *path, struct problems *problems)
 {
-    struct text *source = &problems->source;
     problems->path = dora__copy_string(path);
-    if (!problems->path)
-        problems_no_memory(problems);
-    if (!problems->path || !read_bytes(path, problems))
-        return false;
-
-    enum encoding encoding = detect_encoding(source);
-    if (encoding != UTF8)
-        convert_utf16(source, encoding);
-    if (source->failed) {
+    if (!problems->path) {
         problems_no_memory(problems);
         return false;
     }
-    drop_byte_order_marks(source);
-    unify_line_ends(source);
-    soften_idle_tabs(source->data);
-    return check_characters(problems, encoding);
+    int error = read_bytes(path, MOST_FILE_MIB * MIB, &problems->source);
+    if (error)
+        problems_error(problems, WHOLE_FILE,
+                       "cannot read the file: %s; give the path of a readable dataflow file",
+                       strerror(error));
+    else if (problems->source.length > MOST_FILE_MIB * MIB)
+        problems_error(problems, WHOLE_FILE,
+                       "the file is larger than %d MiB; check that it is a dataflow, or split it",
+                       MOST_FILE_MIB);
+    else
+        return prepare(&problems->source, &(struct source){.problems = problems});
+    return false;
+}
+
+struct source source_of_main_file(struct problems *problems)
+{
+    return (struct source){
+        .problems = problems, .text = problems->source.data, .length = problems->source.length};
+}
+
+static bool read_further_bytes(const char *path, struct position named_at,
+                               struct problems *problems, struct text *bytes)
+{
+    /* Opening a pipe would wait for ever. */
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        problems_error(problems, named_at, "\"%s\" is not a file; name a YAML file", path);
+        return false;
+    }
+    size_t count = problems->file_count;
+    size_t held = count ? problems->files[count - 1].margin - problems->files[0].margin : 0;
+    int error = read_bytes(path, MOST_FURTHER_FILE_MIB * MIB, bytes);
+    if (error)
+        problems_error(problems, named_at, "cannot read \"%s\": %s; name a readable file", path,
+                       strerror(error));
+    else if (bytes->length > MOST_FURTHER_FILE_MIB * MIB)
+        problems_error(problems, named_at, "\"%s\" is larger than %d MiB; split it", path,
+                       MOST_FURTHER_FILE_MIB);
+    else if (held > MOST_EXPANDED_MIB * MIB)
+        problems_error(problems, named_at,
+                       "the dataflow's files hold more than %d MiB together; split the dataflow",
+                       MOST_EXPANDED_MIB);
+    else
+        return true;
+    return false;
+}
+
+bool source_read_further(const char *path, struct position named_at, struct problems *problems,
+                         struct source *source)
+{
+    struct text bytes = {0};
+    struct further_file *file = read_further_bytes(path, named_at, problems, &bytes)
+                                    ? problems_add_file(problems, path)
+                                    : NULL;
+    if (!file) {
+        dora__text_free(&bytes);
+        return false;
+    }
+    file->source = bytes;
+    *source = (struct source){.problems = problems, .margin = file->margin};
+    return prepare(&file->source, source);
+}
+
+struct position source_place(const struct source *source, struct position position)
+{
+    return (struct position){position.line, position.column + source->margin};
 }

@@ -6,7 +6,23 @@
 
 #include "dataflow/problems.h"
 
+/* The text of one file, which `problems` owns. */
+struct source {
+    struct problems *problems;
+    const char *text;
+    size_t length;
+    uint32_t margin;
+};
+
 /* Fills the `path` and `source` of `problems`. Reads the file once, so it may be a pipe. */
 bool source_read(const char *path, struct problems *problems);
+struct source source_of_main_file(struct problems *problems);
+
+/* Reads a further file. If it cannot be read, that is reported at `named_at`. */
+bool source_read_further(const char *path, struct position named_at, struct problems *problems,
+                         struct source *source);
+
+/* Turns a line and a column of this file into a position that also tells the file. */
+struct position source_place(const struct source *source, struct position position);
 
 #endif

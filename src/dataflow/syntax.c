@@ -44,17 +44,17 @@ struct position syntax_position(yaml_mark_t mark)
     return (struct position){(uint32_t)mark.line + 1, (uint32_t)mark.column + 1};
 }
 
-static struct cursor start_of_line(const struct problems *problems, uint32_t line)
+static struct cursor start_of_line(const struct source *source, uint32_t line)
 {
-    struct cursor cursor = cursor_start(problems->source.data, problems->source.length);
+    struct cursor cursor = cursor_start(source->text, source->length);
     cursor_seek(&cursor, (struct position){line, 1});
     return cursor;
 }
 
-static void report_false_space(struct problems *problems, struct position position,
+static void report_false_space(const struct source *source, struct position position,
                                uint32_t character)
 {
-    problems_error(problems, position,
+    problems_error(source->problems, source_place(source, position),
                    "%s (U+%04" PRIX32 ") is not a space to YAML; replace it with an ordinary space",
                    character == 0xA0 ? "a non-breaking space" : "an unusual space", character);
 }
@@ -65,7 +65,7 @@ static bool is_separator(uint32_t character)
 }
 
 /* Within a word a false space may be meant, as in the name of a file. */
-bool syntax_check_spaces(struct problems *problems, struct cursor cursor, struct position end)
+bool syntax_check_spaces(const struct source *source, struct cursor cursor, struct position end)
 {
     bool between_words = true;
     while (cursor.at < cursor.end &&
@@ -80,7 +80,7 @@ bool syntax_check_spaces(struct problems *problems, struct cursor cursor, struct
         } else {
             uint32_t next = cursor_peek(&cursor);
             if (between_words || is_separator(next) || is_false_space(next) || next == '#') {
-                report_false_space(problems, position, character);
+                report_false_space(source, position, character);
                 return false;
             }
         }
@@ -88,32 +88,33 @@ bool syntax_check_spaces(struct problems *problems, struct cursor cursor, struct
     return true;
 }
 
-static bool check_indentation(struct problems *problems, uint32_t line)
+static bool check_indentation(const struct source *source, uint32_t line)
 {
-    struct cursor cursor = start_of_line(problems, line);
+    struct cursor cursor = start_of_line(source, line);
     size_t indent = strspn(cursor.at, " -");
     if (cursor.at[indent] != '\t')
         return true;
-    problems_error(problems, (struct position){line, (uint32_t)indent + 1},
+    problems_error(source->problems,
+                   source_place(source, (struct position){line, (uint32_t)indent + 1}),
                    "a tab is used for indentation; YAML needs spaces, so replace each such tab");
     return false;
 }
 
-static bool check_fence(struct problems *problems, uint32_t line)
+static bool check_fence(const struct source *source, uint32_t line)
 {
-    struct cursor cursor = start_of_line(problems, line);
+    struct cursor cursor = start_of_line(source, line);
     if (strncmp(cursor.at, "```", 3) != 0)
         return true;
-    problems_error(problems, cursor.position,
+    problems_error(source->problems, source_place(source, cursor.position),
                    "a Markdown fence is not YAML; remove each such line");
     return false;
 }
 
 /* A false space trips the parser on its own line, or on the next. */
-static bool check_spaces_near(struct problems *problems, uint32_t line)
+static bool check_spaces_near(const struct source *source, uint32_t line)
 {
-    struct cursor cursor = start_of_line(problems, line - 1);
-    return syntax_check_spaces(problems, cursor, (struct position){line + 1, 1});
+    struct cursor cursor = start_of_line(source, line - 1);
+    return syntax_check_spaces(source, cursor, (struct position){line + 1, 1});
 }
 
 static const struct explanation *find_explanation(const char *problem)
@@ -124,33 +125,33 @@ static const struct explanation *find_explanation(const char *problem)
     return NULL;
 }
 
-void syntax_explain(struct problems *problems, const yaml_parser_t *parser)
+void syntax_explain(const struct source *source, const yaml_parser_t *parser)
 {
     if (parser->error == YAML_MEMORY_ERROR || !parser->problem) {
-        problems_no_memory(problems);
+        problems_no_memory(source->problems);
         return;
     }
     const struct explanation *known = find_explanation(parser->problem);
     struct position position =
         syntax_position(known && known->at_context ? parser->context_mark : parser->problem_mark);
-    if (!check_indentation(problems, position.line) || !check_fence(problems, position.line) ||
-        !check_spaces_near(problems, position.line))
+    if (!check_indentation(source, position.line) || !check_fence(source, position.line) ||
+        !check_spaces_near(source, position.line))
         return;
     if (known)
-        problems_error(problems, position, "%s", known->message);
+        problems_error(source->problems, source_place(source, position), "%s", known->message);
     else
-        problems_error(problems, position,
+        problems_error(source->problems, source_place(source, position),
                        "this is not YAML (%s); check the indentation, brackets and quotes here",
                        parser->problem);
 }
 
-bool syntax_check_directives(struct problems *problems)
+bool syntax_check_directives(const struct source *source)
 {
     size_t count = 0;
-    for (struct cursor cursor = start_of_line(problems, 1); cursor.at < cursor.end;
+    for (struct cursor cursor = start_of_line(source, 1); cursor.at < cursor.end;
          cursor_seek(&cursor, (struct position){cursor.position.line + 1, 1})) {
         if (strncmp(cursor.at, "%TAG", 4) == 0 && ++count > MOST_TAG_DIRECTIVES) {
-            problems_error(problems, cursor.position,
+            problems_error(source->problems, source_place(source, cursor.position),
                            "more than %d %%TAG lines; remove them, as a dataflow needs none",
                            MOST_TAG_DIRECTIVES);
             return false;

@@ -26,6 +26,7 @@ struct entry_array {
 struct builder {
     struct loader *loader;
     struct problems *problems;
+    const struct source *source;
     struct cursor cursor; /* follows the parser through the source */
     struct frame frames[MOST_NESTING];
     unsigned depth;
@@ -39,6 +40,11 @@ struct builder {
 };
 
 static const struct value lost_value = {.kind = VALUE_MAP};
+
+static struct position position_of(const struct builder *builder, yaml_mark_t mark)
+{
+    return source_place(builder->source, syntax_position(mark));
+}
 
 /* Functions that return false have reported why parsing cannot go on. */
 
@@ -99,7 +105,7 @@ static struct value *new_value(struct builder *builder, enum value_kind kind, ya
     if (!value || (tag && !is_core_tag((const char *)tag) && !copy_name(builder, tag, &value->tag)))
         return NULL;
     value->kind = kind;
-    value->position = syntax_position(mark);
+    value->position = position_of(builder, mark);
     value->extent = (struct extent){.values = 1,
                                     .bytes = length + (value->tag ? strlen(value->tag) : 0),
                                     .depth = kind == VALUE_LIST || kind == VALUE_MAP};
@@ -142,9 +148,9 @@ static struct position locate_literal(struct cursor cursor)
 static struct position locate_text(const struct builder *builder, const yaml_event_t *event)
 {
     if (event->data.scalar.style == YAML_LITERAL_SCALAR_STYLE)
-        return locate_literal(builder->cursor);
-    struct position start = syntax_position(event->start_mark);
-    struct position end = syntax_position(event->end_mark);
+        return source_place(builder->source, locate_literal(builder->cursor));
+    struct position start = position_of(builder, event->start_mark);
+    struct position end = position_of(builder, event->end_mark);
     uint32_t quote_width = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
     size_t width =
         count_characters((const char *)event->data.scalar.value, event->data.scalar.length);
@@ -165,9 +171,9 @@ static bool on_scalar(struct builder *builder, const yaml_event_t *event)
     if (!value || !copy_name(builder, event->data.scalar.anchor, &anchor))
         return false;
 
-    cursor_seek(&builder->cursor, value->position);
+    cursor_seek(&builder->cursor, syntax_position(event->start_mark));
     if (unquoted &&
-        !syntax_check_spaces(builder->problems, builder->cursor, syntax_position(event->end_mark)))
+        !syntax_check_spaces(builder->source, builder->cursor, syntax_position(event->end_mark)))
         return false;
     if (strlen(text) != length) {
         problems_error(builder->problems, value->position,
@@ -184,7 +190,7 @@ static bool on_scalar(struct builder *builder, const yaml_event_t *event)
 
 static bool on_alias(struct builder *builder, const yaml_event_t *event)
 {
-    struct position position = syntax_position(event->start_mark);
+    struct position position = position_of(builder, event->start_mark);
     struct suggestion anchor = {.typed = (const char *)event->data.alias.anchor};
     size_t index = dora__names_find(&builder->anchor_names, anchor.typed);
     const struct value *value = &lost_value;
@@ -348,7 +354,7 @@ static bool build(struct builder *builder, yaml_parser_t *parser)
     for (;;) {
         yaml_event_t event;
         if (!yaml_parser_parse(parser, &event)) {
-            syntax_explain(builder->problems, parser);
+            syntax_explain(builder->source, parser);
             return false;
         }
         bool ended = event.type == YAML_STREAM_END_EVENT;
@@ -359,24 +365,25 @@ static bool build(struct builder *builder, yaml_parser_t *parser)
     }
 }
 
-const struct value *tree_parse(struct loader *loader)
+static const struct value *parse(struct loader *loader, const struct source *source,
+                                 const char *advice_if_empty)
 {
-    const struct text *source = &loader->problems->source;
     struct builder builder = {.loader = loader,
                               .problems = loader->problems,
-                              .cursor = cursor_start(source->data, source->length)};
-    if (!syntax_check_directives(loader->problems))
+                              .source = source,
+                              .cursor = cursor_start(source->text, source->length)};
+    if (!syntax_check_directives(source))
         return NULL;
     yaml_parser_t parser;
     if (!yaml_parser_initialize(&parser)) {
         problems_no_memory(loader->problems);
         return NULL;
     }
-    yaml_parser_set_input_string(&parser, (const unsigned char *)source->data, source->length);
+    yaml_parser_set_input_string(&parser, (const unsigned char *)source->text, source->length);
     bool sound = build(&builder, &parser) && !builder.unsound;
     if (sound && !builder.root)
-        problems_error(loader->problems, WHOLE_FILE,
-                       "the file is empty; list the dataflow's nodes under \"nodes:\"");
+        problems_error(loader->problems, source_place(source, WHOLE_FILE), "the file is empty; %s",
+                       advice_if_empty);
 
     yaml_parser_delete(&parser);
     free(builder.children.items);
@@ -384,6 +391,20 @@ const struct value *tree_parse(struct loader *loader)
     free(builder.anchors.items);
     dora__names_free(&builder.anchor_names);
     return sound ? builder.root : NULL;
+}
+
+const struct value *tree_parse(struct loader *loader)
+{
+    struct source source = source_of_main_file(loader->problems);
+    return parse(loader, &source, "list the dataflow's nodes under \"nodes:\"");
+}
+
+const struct value *tree_load(struct loader *loader, const char *path, struct position named_at)
+{
+    struct source source;
+    if (!source_read_further(path, named_at, loader->problems, &source))
+        return NULL;
+    return parse(loader, &source, "fill it in, or remove it");
 }
 
 const struct entry *tree_find(const struct value *map, const char *key)
