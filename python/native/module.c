@@ -21,6 +21,8 @@ static int list_ports(struct node_object *self)
             Py_CLEAR(indices);
     }
     for (size_t i = 0; indices && i < node->sender.output_count; i++) {
+        if (node->sender.outputs[i].is_fed)
+            continue;
         PyObject *id = PyUnicode_InternFromString(dora_node_output(node, i));
         if (!id || put_new(indices, id, PyLong_FromSize_t(i)) < 0)
             Py_CLEAR(indices);

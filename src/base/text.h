@@ -8,6 +8,12 @@
 
 #include <dora/error.h>
 
+/* Borrowed bytes. */
+struct span {
+    const char *bytes; /* NULL when absent */
+    size_t length;
+};
+
 /* Starts as {0}. A failed allocation sets `failed` and makes later appends do nothing, so a
  * caller builds the whole text and checks once. `data` is terminated whenever it is not NULL. */
 struct text {

@@ -30,20 +30,20 @@ int dora__array_view(struct reader *reader, struct struct_view array, struct spa
     return DORA_OK;
 }
 
-static bool is_plain_bytes(const struct array_view *view)
+static bool shows_plain_bytes(const struct array_view *view)
 {
     return view->format.bytes == plain_bytes_format;
 }
 
 uint64_t dora__buffer_count(const struct array_view *view)
 {
-    return is_plain_bytes(view) ? 2 : view->buffers.count;
+    return shows_plain_bytes(view) ? 2 : view->buffers.count;
 }
 
 int dora__array_buffer(const struct reader *reader, const struct array_view *view, struct span data,
                        uint64_t index, struct span *buffer)
 {
-    if (is_plain_bytes(view)) {
+    if (shows_plain_bytes(view)) {
         *buffer = (struct span){data.bytes, index == 1 ? data.length : 0};
         return DORA_OK;
     }

@@ -8,6 +8,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/text.h"
+
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "messages are little-endian and are used in place"
 #endif
@@ -86,11 +88,6 @@ struct list_view {
     uint64_t at; /* 0 for an absent list */
     uint64_t count;
     struct struct_size element; /* of a struct list */
-};
-
-struct span {
-    const char *bytes; /* NULL when absent */
-    size_t length;
 };
 
 static inline uint64_t word_at(const struct reader *reader, uint64_t at)

@@ -72,7 +72,7 @@ static int write_envelope(struct builder *envelope, struct builder *data,
     dora__parameters_write(envelope, pointer_at(METADATA_AT, METADATA_SIZE, METADATA_PARAMETERS),
                            contents->metadata);
     write_trace(envelope, contents->trace);
-    if (contents->array || contents->type != DORA_UINT8 || contents->shape) {
+    if (!is_plain_bytes(contents)) {
         int rc = dora__array_write(envelope, pointer_at(MESSAGE_AT, MESSAGE_SIZE, MESSAGE_ARRAY),
                                    data, contents);
         if (rc < 0)

@@ -53,6 +53,12 @@ struct contents {
     uint64_t message_bytes;
 };
 
+/* Such a message needs no Array to describe its data. */
+static inline bool is_plain_bytes(const struct contents *contents)
+{
+    return !contents->array && contents->type == DORA_UINT8 && !contents->shape;
+}
+
 /* Describes a caller's array, checking its type and shape. */
 int dora__contents_of_array(const dora_array *array, struct contents *contents);
 /* Checks the contents and sets their sizes. */

@@ -8,6 +8,7 @@
 #include "node/event.h"
 #include "node/rounds.h"
 #include "node/send.h"
+#include "node/types.h"
 #include "os/clock.h"
 #include "os/memory.h"
 #include "os/process.h"
@@ -37,6 +38,7 @@ static void destroy_receiver(struct receiver *receiver)
             dora__edge_unmap(&input->inlet->edge);
         free(input->inlet);
         free(input->id);
+        dora__port_type_free(&input->type);
     }
     free(receiver->inputs);
     free(receiver->round);
@@ -55,6 +57,7 @@ static void destroy_sender(struct sender *sender)
             dora__edge_writer_close(&output->outlets[j].writer);
         free(output->outlets);
         free(output->id);
+        dora__port_type_free(&output->type);
     }
     free(sender->outputs);
     for (size_t i = 0; i < sender->undeclared_count; i++)
@@ -140,7 +143,9 @@ int dora__node_connect(const struct node_options *options, dora_node **node)
     if (rc < 0)
         return rc;
     made->editable_data = options->editable_data;
-    rc = create_arena(made);
+    rc = dora__type_check_read(&made->sender.type_check);
+    if (rc == DORA_OK)
+        rc = create_arena(made);
     if (rc == DORA_OK)
         rc = dora__node_introduce(made, address, endpoint);
     if (rc < 0) {

@@ -33,12 +33,19 @@ struct inlet {
     _Atomic uint64_t held_bytes;
 };
 
+/* A port's annotation. Both are NULL where anything fits. */
+struct port_type {
+    char *name;
+    char *format;
+};
+
 struct input {
     char *id;
     struct inlet *inlet; /* NULL for a timer, and when the dataflow stopped before it was wired */
     int64_t period_ns;   /* above 0 for a timer */
     int64_t next_tick_ns;
-    bool is_closed; /* and reported as such */
+    struct port_type type; /* until the first message has been held against it */
+    bool is_closed;        /* and reported as such */
     bool in_round;
 };
 
@@ -53,6 +60,7 @@ struct receiver {
     size_t input_count;
     size_t input_capacity;
     size_t timer_count;
+    size_t endless_count; /* timers, and inputs of logs */
     size_t closed_count;
     bool timers_keep_open;
     bool is_stopped; /* the stop event is out, and only what was queued by then follows */
@@ -84,8 +92,13 @@ struct output {
     size_t outlet_capacity;
     uint64_t sequence;
     _Atomic int64_t timeout_ns;
+    struct port_type type;
+    atomic_bool reported_misfit;
+    bool is_fed; /* it carries what the node prints, and the supervisor writes it */
     bool is_closed;
 };
+
+enum type_check { TYPES_UNCHECKED, TYPES_WARN, TYPES_FAIL };
 
 struct sender {
     struct doorbell doorbell; /* its lock also covers writing to the control link */
@@ -94,6 +107,7 @@ struct sender {
     size_t output_count;
     size_t output_capacity;
     struct names output_indices;
+    enum type_check type_check;
     struct peer *readers;
     dora_loan *spare_loans;
     char **undeclared; /* ids that have had their warning */
@@ -155,6 +169,9 @@ enum urgency { IF_THERE_IS_ROOM, WITHOUT_FAIL };
 
 /* Sends to the supervisor. The caller holds the sender's lock, or is the node's only user. */
 int dora__node_tell(dora_node *node, const struct control_draft *draft, enum urgency urgency);
+
+/* Puts a warning in the log, if the link has room. The caller holds the sender's lock. */
+int dora__node_warn(dora_node *node, const char *format, ...) DORA_PRINTF(2, 3);
 
 static inline bool is_forked(const dora_node *node)
 {

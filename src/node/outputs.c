@@ -11,6 +11,10 @@ int dora__find_output(dora_node *node, const char *id, struct output **output)
         return rc;
     struct sender *sender = &node->sender;
     size_t index = dora__names_find(&sender->output_indices, id);
+    if (index != NO_INDEX && sender->outputs[index].is_fed)
+        return dora__fail(
+            DORA_E_NOT_FOUND,
+            "the output \"%s\" carries what the node prints; declare another to send on", id);
     if (index != NO_INDEX) {
         *output = &sender->outputs[index];
         return DORA_OK;
@@ -32,9 +36,9 @@ static void warn_once_of_undeclared(dora_node *node, const char *id)
     for (size_t i = 0; i < sender->undeclared_count; i++)
         if (strcmp(sender->undeclared[i], id) == 0)
             return;
-    struct control_draft warning = {.verb = "undeclared", .body = dora_last_error()};
     if (sender->undeclared_count == MOST_UNDECLARED_WARNINGS ||
-        dora__node_tell(node, &warning, IF_THERE_IS_ROOM) < 0 ||
+        dora__node_warn(node, "messages of node \"%s\" are discarded: %s", node->id,
+                        dora_last_error()) < 0 ||
         dora__reserve((void *)&sender->undeclared, &sender->undeclared_capacity,
                       sender->undeclared_count + 1, sizeof *sender->undeclared) < 0)
         return;

@@ -9,7 +9,7 @@
  *          <----------- inlet [edge, writer's page and space bell, writer's arena] ...
  *          <----------- outlet [edge, reader's page and data bell] ...
  *          <----------- start
- *     dropping, starved, stalled, undeclared --->
+ *     dropping, starved, stalled, warning ------>
  *     close, stop_all, bye, fail -------------->
  *
  * The supervisor may answer `refuse` at any point before `start`. Messages and the request to

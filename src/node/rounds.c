@@ -1,6 +1,7 @@
 #include "node/rounds.h"
 
 #include "node/event.h"
+#include "node/types.h"
 #include "os/clock.h"
 
 #define NOT_WAITING INT64_MAX
@@ -126,6 +127,8 @@ static int serve_turn(dora_node *node, dora_event *event)
         int rc = dora__event_take(event, input->inlet, &delivery);
         if (rc == DORA_OK)
             count_delivery(node, event, delivery.sent_ns);
+        if (rc == DORA_OK && input->type.format && event->type == DORA_EVENT_INPUT)
+            dora__check_first_message(node, input, &event->message);
         if (rc != DORA_E_TIMEOUT)
             return rc;
     }
@@ -140,8 +143,8 @@ static int serve_turn(dora_node *node, dora_event *event)
 
 static bool ends_with_closed_count(const struct receiver *receiver, size_t closed_count)
 {
-    return closed_count > 0 && closed_count == receiver->input_count - receiver->timer_count &&
-           (receiver->timer_count == 0 || !receiver->timers_keep_open);
+    return closed_count > 0 && closed_count == receiver->input_count - receiver->endless_count &&
+           (receiver->endless_count == 0 || !receiver->timers_keep_open);
 }
 
 static bool has_stop(const dora_node *node)

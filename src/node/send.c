@@ -1,6 +1,7 @@
 #include "node/send.h"
 
 #include "base/units.h"
+#include "node/types.h"
 #include "os/clock.h"
 
 #define STALL_NOTICE_NS (2 * NS_PER_S)
@@ -34,6 +35,11 @@ int dora__wait_for_space(struct sending *sending, struct outlet *blocker, struct
 
 int dora__send_write(struct sending *sending, const struct contents *contents)
 {
+    if (sending->node->sender.type_check != TYPES_UNCHECKED) {
+        int rc = dora__check_contents(sending->node, sending->output, contents);
+        if (rc < 0)
+            return rc;
+    }
     const dora_metadata *metadata = contents->metadata;
     const struct parameter *flush = dora__metadata_find(metadata, "flush");
     bool is_kept = dora__metadata_find(metadata, "request_id") ||

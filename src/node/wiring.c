@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "node/node.h"
 #include "node/receive.h"
+#include "node/types.h"
 #include "os/clock.h"
 #include "os/memory.h"
 
@@ -31,6 +32,19 @@ int dora__node_tell(dora_node *node, const struct control_draft *draft, enum urg
     return rc;
 }
 
+int dora__node_warn(dora_node *node, const char *format, ...)
+{
+    struct text warning = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    dora__text_vformat(&warning, format, arguments);
+    va_end(arguments);
+    struct control_draft draft = {.verb = "warning", .body = warning.data};
+    int rc = warning.failed ? dora__no_memory() : dora__node_tell(node, &draft, IF_THERE_IS_ROOM);
+    dora__text_free(&warning);
+    return rc;
+}
+
 static int malformed(const struct control_message *message)
 {
     return dora__fail(DORA_E_CORRUPT, "the supervisor sent a malformed \"%s\"",
@@ -54,7 +68,8 @@ static int on_input(dora_node *node, struct control_message *message)
     input->id = dora__copy_string(dora__control_text(message, "id"));
     input->period_ns = dora__control_number(message, "period_ns");
     receiver->timer_count += input->period_ns > 0;
-    return input->id ? DORA_OK : dora__no_memory();
+    receiver->endless_count += dora__control_number(message, "endless") > 0;
+    return input->id ? dora__port_type_read(message, &input->type) : dora__no_memory();
 }
 
 static int on_output(dora_node *node, struct control_message *message)
@@ -65,9 +80,12 @@ static int on_output(dora_node *node, struct control_message *message)
     if (rc < 0)
         return rc;
     size_t index = sender->output_count++;
-    atomic_init(&sender->outputs[index].timeout_ns, DORA_FOREVER);
-    char *id = sender->outputs[index].id = dora__copy_string(dora__control_text(message, "id"));
-    return id ? dora__names_set(&sender->output_indices, id, index) : dora__no_memory();
+    struct output *output = &sender->outputs[index];
+    atomic_init(&output->timeout_ns, DORA_FOREVER);
+    output->is_fed = dora__control_number(message, "fed") > 0;
+    output->id = dora__copy_string(dora__control_text(message, "id"));
+    rc = output->id ? dora__port_type_read(message, &output->type) : dora__no_memory();
+    return rc < 0 ? rc : dora__names_set(&sender->output_indices, output->id, index);
 }
 
 static int map_whole(os_handle file, bool writable, void **address, uint64_t *size)

@@ -1,6 +1,8 @@
 #include "supervisor/child.h"
 
+#include "os/affinity.h"
 #include "os/clock.h"
+#include "supervisor/log_file.h"
 #include "supervisor/member.h"
 #include "supervisor/stragglers.h"
 
@@ -33,6 +35,8 @@ void child_check_end(struct child *child)
         return;
     child->is_live = false;
     uv_timer_stop(&child->stop_timer);
+    for (size_t i = 0; i < child->node->endpoint_count; i++)
+        member_end_feeds(&child->members[i]);
     if (--supervisor->live_children == 0) {
         supervisor_finish(supervisor);
         return;
@@ -42,6 +46,9 @@ void child_check_end(struct child *child)
         !supervisor->is_stopping)
         report_note(&supervisor->reporter, LEVEL_ERROR, "node \"%s\" %s", child->node->id,
                     process_describe_exit(&child->process).text);
+    if ((size_t)(child - supervisor->children) == supervisor->flow->exit_with &&
+        !supervisor->barrier_breaker)
+        supervisor_stop(supervisor);
     stragglers_watch(supervisor);
 }
 
@@ -54,22 +61,40 @@ static void on_child_exit(void *owner)
 
 int child_init(struct child *child, struct supervisor *supervisor, const struct flow_node *node)
 {
-    *child = (struct child){.supervisor = supervisor,
-                            .node = node,
-                            .members = &supervisor->members[node->first_endpoint],
-                            .log = {supervisor, node->id, node->min_log_level, .file = -1},
-                            .process = {.log = &child->log,
-                                        .on_exit = on_child_exit,
-                                        .on_silence = on_child_exit,
-                                        .owner = child}};
+    *child = (struct child){
+        .supervisor = supervisor,
+        .node = node,
+        .members = &supervisor->members[node->first_endpoint],
+        .log = {supervisor, node->id, node->min_log_level, .file = -1, .child = child},
+        .process = {.log = &child->log,
+                    .on_exit = on_child_exit,
+                    .on_silence = on_child_exit,
+                    .owner = child}};
     child->stop_timer.data = child;
     return check_uv(uv_timer_init(&supervisor->loop, &child->stop_timer), "cannot make a timer");
 }
 
+/* Whether there is an affinity to restore. */
+static bool confine(const struct child *child, struct saved_affinity *saved)
+{
+    const struct flow_node *node = child->node;
+    if (node->cpu_count == 0)
+        return false;
+    if (dora__affinity_confine(node->cpus, node->cpu_count, saved) == DORA_OK)
+        return true;
+    report_note(&child->supervisor->reporter, LEVEL_WARN,
+                "node \"%s\" runs without its `cpu_affinity`: %s", node->id, dora_last_error());
+    return false;
+}
+
 int child_start(struct child *child)
 {
-    log_open_file(&child->log);
+    log_open_file(&child->log, child->node);
+    struct saved_affinity saved;
+    bool is_confined = confine(child, &saved);
     int rc = process_start(&child->process, child->node, FOR_RUN, &child->command_line);
+    if (is_confined)
+        dora__affinity_restore(&saved);
     if (rc < 0)
         return dora__wrap(rc, "node \"%s\"", child->node->id);
     child->is_live = true;

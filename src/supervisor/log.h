@@ -13,12 +13,13 @@ struct log {
     const char *node;
     enum level threshold;
     uv_file file;
+    const struct flow_node *file_owner;
+    uint64_t file_bytes; /* with those in `unwritten` */
     struct text unwritten;
+    const struct child *child; /* NULL for a build, whose lines no node reads */
     struct text stderr_tail;
 };
 
-/* Opens out/DATAFLOW/log_NODE.jsonl. A failure costs the file and one warning, not the run. */
-void log_open_file(struct log *log);
 void log_line(struct log *log, enum stream stream, const char *line, size_t length);
 /* Call after each batch of lines. */
 void log_flush(struct log *log);

@@ -53,8 +53,16 @@ static void leave(struct member *member, enum reader_state state)
     for (struct wire *wire = member->inbound; wire; wire = wire->next_inbound)
         wire_lose_reader(wire, state);
     for (struct wire *wire = member->outbound; wire; wire = wire->next_outbound)
-        wire_close(wire);
+        if (!wire->is_fed)
+            wire_close(wire);
     barrier_note_departure(member);
+}
+
+void member_end_feeds(struct member *member)
+{
+    for (struct wire *wire = member->outbound; wire; wire = wire->next_outbound)
+        if (wire->is_fed)
+            wire_close(wire);
 }
 
 static void stop_watching(struct member *member)
@@ -112,20 +120,37 @@ static void watch_dialler(struct member *member)
         stop_watching(member);
 }
 
+static void name_ports(struct member *member)
+{
+    const struct flow_endpoint *endpoint = member->endpoint;
+    for (const struct flow_input *input = endpoint->inputs;
+         input < endpoint->inputs + endpoint->input_count; input++)
+        connection_send(
+            member->connection,
+            &(struct control_draft){.verb = "input",
+                                    .fields = {{"id", .text = input->id},
+                                               {"period_ns", .number = input->period_ns},
+                                               {"endless", .number = input->kind != INPUT_OUTPUT},
+                                               {"type", .text = input->type},
+                                               {"format", .text = input->format}}});
+    for (size_t i = 0; i < endpoint->output_count; i++)
+        connection_send(
+            member->connection,
+            &(struct control_draft){
+                .verb = "output",
+                .fields = {
+                    {"id", .text = endpoint->outputs[i]},
+                    {"fed", .number = is_fed_output(endpoint, i)},
+                    {"type", .text = endpoint->output_types ? endpoint->output_types[i] : NULL},
+                    {"format",
+                     .text = endpoint->output_formats ? endpoint->output_formats[i] : NULL}}});
+}
+
 static void welcome(struct member *member)
 {
     const struct supervisor *supervisor = member->child->supervisor;
     const struct flow_endpoint *endpoint = member->endpoint;
-    for (size_t i = 0; i < endpoint->input_count; i++)
-        connection_send(member->connection,
-                        &(struct control_draft){
-                            .verb = "input",
-                            .fields = {{"id", .text = endpoint->inputs[i].id},
-                                       {"period_ns", .number = endpoint->inputs[i].period_ns}}});
-    for (size_t i = 0; i < endpoint->output_count; i++)
-        connection_send(member->connection,
-                        &(struct control_draft){.verb = "output",
-                                                .fields = {{"id", .text = endpoint->outputs[i]}}});
+    name_ports(member);
     struct control_draft draft = {
         .verb = "welcome",
         .fields = {{"node", .text = endpoint->name},
@@ -185,7 +210,7 @@ static void on_close(struct member *member, const struct control_message *messag
 {
     size_t output = (size_t)dora__control_number(message, "port");
     for (struct wire *wire = member->outbound; wire; wire = wire->next_outbound)
-        if (wire->input->source_output == output)
+        if (wire->input->source_output == output && !wire->is_fed)
             wire_close(wire);
 }
 
@@ -239,9 +264,8 @@ int member_hear(struct connection *connection, struct control_message *message)
         wire_warn_of_starving(wire);
     else if (dora__control_is(message, "stalled") && wire)
         wire_warn_of_stall(wire);
-    else if (dora__control_is(message, "undeclared"))
-        report_note(&connection->supervisor->reporter, LEVEL_WARN,
-                    "messages of node \"%s\" are discarded: %.*s", member->endpoint->name,
+    else if (dora__control_is(message, "warning"))
+        report_note(&connection->supervisor->reporter, LEVEL_WARN, "%.*s",
                     (int)message->body.length, message->body.bytes);
     else
         return dora__fail(DORA_E_CORRUPT, "it sent an unexpected message");

@@ -51,6 +51,9 @@ bool member_is_watched(const struct member *member);
 /* The process that held the endpoint, if any ever did, has exited. */
 void member_bury(struct member *member);
 
+/* Its process can print nothing more. */
+void member_end_feeds(struct member *member);
+
 void member_close(struct member *member);
 /* Once the loop has ended. */
 void member_free(struct member *member);

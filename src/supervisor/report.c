@@ -7,14 +7,6 @@
 
 #define MOST_WAITING_BYTES (32 * MIB)
 
-void record_add_details(struct text *json, const struct record *record)
-{
-    dora__text_add(json, "\"target\":");
-    dora__text_json_string(json, record->target);
-    dora__text_add(json, ",\"fields\":");
-    dora__text_add(json, record->fields_json ? record->fields_json : "null");
-}
-
 /* Takes back a report that memory did not suffice for, so that those around it stay whole. */
 static void end_report(struct reporter *reporter, size_t start)
 {
@@ -38,7 +30,7 @@ static void add_record(struct reporter *reporter, const struct record *record)
     dora__text_add(json, ",\"message\":");
     dora__text_json(json, record->message.bytes, record->message.length);
     dora__text_add(json, ",");
-    record_add_details(json, record);
+    dora__record_details(json, record);
     dora__text_add(json, "}");
     end_report(reporter, start);
 }

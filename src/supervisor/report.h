@@ -5,18 +5,8 @@
 
 #include <uv.h>
 
-#include "base/level.h"
+#include "base/record.h"
 #include "control/lines.h"
-#include "message/capnp.h"
-
-struct record {
-    int64_t time_ns;
-    enum level level;
-    const char *node; /* NULL for dora's own */
-    const char *target;
-    struct span message;
-    const char *fields_json;
-};
 
 struct reporter {
     uv_pipe_t pipe;
@@ -25,9 +15,6 @@ struct reporter {
     struct text in_flight;
     uint64_t lines_left_out;
 };
-
-/* Appends "target":...,"fields":... */
-void record_add_details(struct text *json, const struct record *record);
 
 /* A node's line. It is sent by the next reporter_flush. */
 void report_record(struct reporter *reporter, const struct record *record);

@@ -39,7 +39,7 @@ static void add_inputs(struct text *json, const struct supervisor *supervisor)
         const struct member *member = &supervisor->members[i];
         for (size_t j = 0; j < member->endpoint->input_count; j++)
             add_input(json, member, j,
-                      member->endpoint->inputs[j].period_ns > 0 ? NULL : next_wire++);
+                      member->endpoint->inputs[j].kind == INPUT_TIMER ? NULL : next_wire++);
     }
 }
 

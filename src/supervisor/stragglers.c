@@ -27,11 +27,11 @@ int stragglers_configure(struct supervisor *supervisor)
 static bool brings_new_work(const struct member *member)
 {
     const struct flow_endpoint *endpoint = member->endpoint;
-    bool has_timer = false;
+    size_t endless = 0;
     for (size_t i = 0; i < endpoint->input_count; i++)
-        has_timer |= endpoint->inputs[i].period_ns > 0;
-    return !member->inbound ||
-           (has_timer && supervisor_timers_keep_open(member->child->supervisor));
+        endless += endpoint->inputs[i].kind != INPUT_OUTPUT;
+    return endless == endpoint->input_count ||
+           (endless > 0 && supervisor_timers_keep_open(member->child->supervisor));
 }
 
 static bool has_source(const struct supervisor *supervisor)

@@ -58,6 +58,7 @@ struct supervisor {
     struct child *barrier_breaker; /* ended before the barrier opened */
     struct wire *wires;
     size_t wire_count;
+    struct feed *feed; /* NULL unless a node reads logs or printed lines */
 
     os_handle listener;
     os_handle dataflow_json;
