@@ -3,6 +3,8 @@
 #ifndef DORA_SUPERVISOR_REPORT_H
 #define DORA_SUPERVISOR_REPORT_H
 
+#include <string.h>
+
 #include <uv.h>
 
 #include "base/record.h"
