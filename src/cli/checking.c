@@ -1,0 +1,47 @@
+#include "cli/checking.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "supervisor/check.h"
+
+static int print_problems(struct problems *problems, bool as_json)
+{
+    struct text text = {0};
+    if (as_json)
+        problems_render_json(problems, &text);
+    else
+        problems_render(problems, &text);
+    FILE *stream = as_json ? stdout : stderr;
+    bool is_whole =
+        !text.failed && fputs(dora__text_string(&text), stream) >= 0 && fflush(stream) == 0;
+    dora__text_free(&text);
+    if (!is_whole)
+        return report_error("cannot print the problems that were found");
+    return problems->error_count > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int check_file(const struct invocation *invocation, const char *path,
+               enum thoroughness thoroughness)
+{
+    const char *format = flag_value(invocation, "format");
+    bool as_json = format && strcmp(format, "json") == 0;
+    if (format && !as_json && strcmp(format, "table") != 0)
+        return report_usage(invocation->command, "\"%s\" is no format; use table or json", format);
+
+    /* `check` asks whether the file would run here and now, so it needs the variables set too. */
+    struct load_options options = {.strict_types = flag_value(invocation, "strict-types"),
+                                   .only_inspects = thoroughness == FILE_ALONE};
+    struct problems problems = {0};
+    struct dataflow *flow = dataflow_load_with(path, &options, &problems);
+    if (flow && thoroughness == PROGRAMS_TOO)
+        check_programs(path, flow, &problems);
+    int status = print_problems(&problems, as_json);
+    if (flow && status == EXIT_SUCCESS && !as_json)
+        printf("%s is valid: %zu %s\n", path, flow->node_count,
+               flow->node_count == 1 ? "node" : "nodes");
+    dataflow_free(flow);
+    problems_free(&problems);
+    return status;
+}

@@ -1,0 +1,20 @@
+/* What `dora check` and `dora validate` share. */
+#ifndef DORA_CLI_CHECKING_H
+#define DORA_CLI_CHECKING_H
+
+#include "cli/command.h"
+
+// clang-format off
+#define CHECKING_FLAGS                                                                        \
+    {.name = "strict-types", .help = "Types that do not fit are errors, not warnings"},       \
+    {.name = "format", .value = "FORMAT",                                                     \
+     .help = "table (the default), or json: one problem to a line, on stdout"}
+// clang-format on
+
+enum thoroughness { FILE_ALONE, PROGRAMS_TOO };
+
+/* Reports every problem, and returns the exit status. */
+int check_file(const struct invocation *invocation, const char *path,
+               enum thoroughness thoroughness);
+
+#endif

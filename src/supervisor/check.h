@@ -1,0 +1,10 @@
+#ifndef DORA_SUPERVISOR_CHECK_H
+#define DORA_SUPERVISOR_CHECK_H
+
+#include "dataflow/dataflow.h"
+
+/* Looks for each node's programs and libraries as a run would, starting nothing, and adds what is
+ * missing to `problems`. What a build or a download has yet to make is left out. */
+void check_programs(const char *path, struct dataflow *flow, struct problems *problems);
+
+#endif
