@@ -266,10 +266,14 @@ def test_a_file_that_is_no_operator_gets_one_message(flow, code, complaint):
 
 def test_files_of_one_name_stay_apart(flow):
     for side in ("left", "right"):
-        code = "import dora\nclass Operator:\n def on_event(self, *_):\n  self.log()\n  return dora.DoraStatus.STOP\n"
-        flow.write(
-            f"{side}/op.py", f"{code} def log(self): __import__('os').write(1, b'{side}\\n')"
-        )
+        code = f"""
+            import dora, os
+            class Operator:
+                def on_event(self, *_):
+                    os.write(1, b"{side}\\n")
+                    return dora.DoraStatus.STOP
+        """
+        flow.write(f"{side}/op.py", code)
         flow.add_operator("host", side, python=f"{side}/op.py", inputs=TICK)
     assert sorted(flow.run().printed("host")) == ["left", "right"]
 
