@@ -80,7 +80,8 @@ DoraResult_t dora_operator_error(const char *format, ...)
     struct text text = {0};
     va_list arguments;
     va_start(arguments, format);
-    dora__text_vformat(&text, format ? format : "", arguments);
+    if (format)
+        dora__text_vformat(&text, format, arguments);
     va_end(arguments);
     Vec_uint8_t *error = malloc(sizeof *error);
     if (!error) {
