@@ -1,4 +1,4 @@
-"""What the supervisor does for a node's keys: logs as messages, rotation, pinning, types, ending."""
+"""What the supervisor does for the keys of a node: logs, pinning, types and ending."""
 
 import json
 import os
