@@ -12,6 +12,8 @@ enum {
     MOST_BUILD_COMMANDS = 1000000,
     MOST_ID_BYTES = 200,
     MOST_QUEUE_SIZE = 1000000,
+    MOST_ROTATED_FILES = 100,
+    MOST_CPU_NUMBER = 65535,
     /* Short enough that adding it to a clock's nanoseconds cannot overflow. */
     MOST_YEARS = 100,
 };

@@ -2,10 +2,11 @@
 
 #include "dataflow/fields.h"
 #include "dataflow/keys.h"
+#include "dataflow/legacy.h"
 #include "dataflow/pool.h"
+#include "dataflow/settings.h"
 #include "dataflow/source.h"
 #include "dataflow/stages.h"
-#include "dataflow/variables.h"
 
 static void read_node_list(struct loader *loader, const struct value *fields)
 {
@@ -23,17 +24,14 @@ static void read_node_list(struct loader *loader, const struct value *fields)
 
 static void read_root(struct loader *loader, const struct value *root)
 {
-    struct dataflow *dataflow = loader->dataflow;
     struct entry document = {.value = root, .position = root->position};
     if (!field_is(loader, &document, VALUE_MAP, "start a dataflow with the line \"nodes:\""))
         return;
-    const struct value *fields = keys_check(loader, root, AT_ROOT);
+    const struct value *fields = keys_check(loader, legacy_root(loader, root), AT_ROOT);
     if (!fields)
         return;
     loader->root_fields = fields;
-    variables_read(loader, tree_find(fields, "env"), &dataflow->env, &dataflow->env_count);
-    field_bool(loader, tree_find(fields, "exit_when_nodes_finish"),
-               &dataflow->exit_when_nodes_finish);
+    settings_read_root(loader, fields);
     read_node_list(loader, fields);
 }
 
@@ -49,6 +47,7 @@ static void load(struct loader *loader)
     if (loader->problems->error_count == 0)
         describe_dataflow(loader);
 
+    dora__names_free(&loader->mentioned);
     dora__names_free(&loader->node_ids);
     dora__names_free(&loader->operator_names);
     for (size_t i = 0; i < loader->dataflow->endpoint_count; i++)

@@ -134,7 +134,8 @@ struct dataflow {
 
 struct load_options {
     bool strict_types; /* as if the file said so */
-    /* For commands that only look at the file: an unset variable in `env` is a warning. */
+    /* For commands that only look at the file: an unset variable is a warning, and stays as typed.
+     */
     bool only_inspects;
 };
 

@@ -284,8 +284,13 @@ static void add_build_list(struct writer *writer, const struct flow_node *node)
 
 static bool holds_text(const struct entry *field)
 {
-    return is_key(field, "id") || is_key(field, "name") || is_key(field, "description") ||
-           is_key(field, "path") || is_key(field, "build");
+    static const char *const keys[] = {
+        "id",     "name", "description", "path",           "path_sha256",  "build",    "git",
+        "branch", "tag",  "rev",         "send_stdout_as", "send_logs_as", "exit_with"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (is_key(field, keys[i]))
+            return true;
+    return false;
 }
 
 static bool holds_ports(const struct entry *field)
@@ -353,7 +358,7 @@ static void add_node(struct writer *writer, size_t index)
     start_item(writer);
     add(writer, "{");
     for (size_t i = 0; i < fields->count; i++)
-        if (!holds_ports(&fields->entries[i]))
+        if (!holds_ports(&fields->entries[i]) && !is_key(&fields->entries[i], KEY_OF_INSTANCE))
             add_node_field(writer, node, &fields->entries[i]);
     if (node->path.value)
         add_ports(writer, node->first_endpoint);
@@ -376,6 +381,8 @@ static void add_root_field(struct writer *writer, const struct entry *field)
         add_env(writer, field->value, dataflow->env, dataflow->env_count);
     } else if (is_key(field, "exit_when_nodes_finish")) {
         add(writer, dataflow->exit_when_nodes_finish ? "true" : "false");
+    } else if (holds_text(field)) {
+        add_string(writer, field->value->text);
     } else {
         add_as_written(writer, field);
     }

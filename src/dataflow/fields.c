@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "dataflow/bounds.h"
+#include "dataflow/legacy.h"
 #include "dataflow/numbers.h"
 
 #define ID_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-"
@@ -119,6 +120,17 @@ size_t field_choice(struct loader *loader, const struct entry *field, const stru
     return text.value ? choose_word(loader, text.value, text.position, choices) : NO_INDEX;
 }
 
+void choose_level(struct loader *loader, struct flow_text word, enum level *level)
+{
+    if (!word.value || dora__parse_level(word.value, strlen(word.value), level))
+        return;
+    const char *names[LEVEL_STDOUT + 1];
+    for (enum level known = LEVEL_ERROR; known <= LEVEL_STDOUT; known++)
+        names[known] = dora__level_name(known);
+    choose_word(loader, word.value, word.position,
+                &(struct choices){"log level", names, LEVEL_STDOUT + 1});
+}
+
 static const char *node_id_fault(const char *id)
 {
     if (!*id || id[strspn(id, ID_CHARACTERS)])
@@ -144,7 +156,7 @@ bool check_id(struct loader *loader, const char *id, struct position position, e
     if (strlen(id) > MOST_ID_BYTES)
         problems_error(loader->problems, position, "this id is longer than %d bytes; shorten it",
                        MOST_ID_BYTES);
-    else if (fault)
+    else if (fault && !(kind == ID_PORT && legacy_allows_port(loader, id, position, fault)))
         problems_error(loader->problems, position, "%s cannot be an id; %s", quote(id).text, fault);
     else
         return true;

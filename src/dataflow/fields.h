@@ -29,6 +29,8 @@ size_t choose_word(struct loader *loader, const char *word, struct position posi
                    const struct choices *choices);
 size_t field_choice(struct loader *loader, const struct entry *field,
                     const struct choices *choices);
+/* Takes an absent word. */
+void choose_level(struct loader *loader, struct flow_text word, enum level *level);
 
 /* Whether the id is well-formed; reports it if not. */
 bool check_id(struct loader *loader, const char *id, struct position position, enum id_kind kind);

@@ -7,6 +7,8 @@
 #include "dataflow/ports.h"
 #include "dataflow/timers.h"
 
+#define LOGS_SOURCE "dora/logs"
+
 enum { DEFAULT_QUEUE_SIZE = 10, BACKPRESSURE_FACTOR = 10, LEAST_BACKPRESSURE_CAPACITY = 100 };
 
 static const char *const policy_names[] = {
@@ -38,6 +40,32 @@ static void read_queue(struct loader *loader, const struct value *fields, struct
                          "\"latest\" keeps one message, so queue_size has no effect");
 }
 
+static enum input_kind kind_of(const char *source)
+{
+    size_t length = strlen(LOGS_SOURCE);
+    if (strncmp(source, LOGS_SOURCE, length) == 0 && (!source[length] || source[length] == '/'))
+        return INPUT_LOGS;
+    return strncmp(source, "dora/", strlen("dora/")) == 0 ? INPUT_TIMER : INPUT_OUTPUT;
+}
+
+/* The level and the node of "dora/logs/LEVEL/NODE". Either may be absent or empty. */
+static void read_log_filter(struct loader *loader, const struct value *source,
+                            struct flow_input *input, struct input_notes *notes)
+{
+    const char *text = source->text;
+    size_t at = strlen(LOGS_SOURCE);
+    at += text[at] == '/';
+    size_t length = strcspn(text + at, "/");
+    if (length > 0)
+        choose_level(
+            loader,
+            (struct flow_text){loader_copy(loader, text + at, length), tree_locate(source, at)},
+            &input->log_level);
+    at += length + (text[at + length] == '/');
+    if (text[at])
+        notes->log_node = (struct flow_text){text + at, tree_locate(source, at)};
+}
+
 static void read_source(struct loader *loader, const struct entry *field, struct flow_input *input,
                         struct input_notes *notes)
 {
@@ -45,9 +73,10 @@ static void read_source(struct loader *loader, const struct entry *field, struct
         return;
     const char *text = field->value->text;
     input->source = (struct flow_text){text, field->value->position};
-    if (refuse_source(loader, input->source))
-        return;
-    if (strncmp(text, "dora/", strlen("dora/")) == 0)
+    input->kind = kind_of(text);
+    if (input->kind == INPUT_LOGS)
+        read_log_filter(loader, field->value, input, notes);
+    else if (input->kind == INPUT_TIMER)
         input->period_ns = timer_read(loader, field->value);
     else if (strchr(text, '/'))
         notes->source = field->value;
@@ -75,6 +104,7 @@ static void read_long_form(struct loader *loader, const struct entry *entry,
                        "the input %s has no source; add \"source: node/output\"",
                        quote(input->id).text);
     read_queue(loader, notes->fields, input);
+    field_seconds(loader, tree_find(notes->fields, "input_timeout"), &(int64_t){0});
 }
 
 static void read_input(struct loader *loader, const struct entry *entry, struct flow_input *input,
@@ -83,15 +113,16 @@ static void read_input(struct loader *loader, const struct entry *entry, struct 
     *input = (struct flow_input){.id = entry->key,
                                  .source_endpoint = NO_INDEX,
                                  .source_output = NO_INDEX,
+                                 .log_level = LEVEL_STDOUT,
+                                 .log_node = NO_INDEX,
                                  .queue_size = DEFAULT_QUEUE_SIZE};
     check_id(loader, input->id, entry->position, ID_PORT);
     if (entry->value->kind == VALUE_MAP && !entry->value->tag)
         read_long_form(loader, entry, input, notes);
     else
         read_source(loader, entry, input, notes);
-    input->kind = input->period_ns > 0 ? INPUT_TIMER : INPUT_OUTPUT;
     input->capacity = capacity_of(input);
-    input->waits = input->period_ns == 0 &&
+    input->waits = input->kind == INPUT_OUTPUT &&
                    (input->policy == QUEUE_BACKPRESSURE || input->policy == QUEUE_LOSSLESS);
 }
 

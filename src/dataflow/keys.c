@@ -1,15 +1,13 @@
 #include "dataflow/keys.h"
 
-#include <assert.h>
 #include <string.h>
 
 #include "base/memory.h"
 
 enum support {
     WORKS,
-    IGNORED,     /* the dataflow still makes sense without it: one warning for the file */
-    UNSUPPORTED, /* it would not: an error */
-    REFUSED,     /* an error, and no later version is meant to differ */
+    IGNORED, /* checked, but the dataflow runs as if it were absent: one warning for the file */
+    REFUSED, /* an error, and no later version is meant to differ */
 };
 
 struct key {
@@ -17,7 +15,6 @@ struct key {
     enum key_place place;
     enum support support;
     const char *advice;
-    const char *part_of; /* says nothing when this other key is there to be reported */
     bool also_in_operator;
     bool replaces_path;
     bool holds_seconds;
@@ -25,23 +22,18 @@ struct key {
 
 #define KEY(name_, place_, support_) .name = (name_), .place = (place_), .support = (support_)
 
-static const char use_checkout[] = "clone the repository and point \"path\" into it";
-static const char use_one_machine[] = "remove it to run the node on this machine";
-static const char use_output[] = "remove it, and send the text from the node itself";
+static const char on_one_machine[] = ", so every node runs on this machine";
 
 static const struct key keys[] = {
     {KEY("nodes", AT_ROOT, WORKS)},
     {KEY("env", AT_ROOT, WORKS)},
     {KEY("exit_when_nodes_finish", AT_ROOT, WORKS)},
     {KEY("health_check_interval", AT_ROOT, IGNORED), .holds_seconds = true},
-    {KEY("strict_types", AT_ROOT, IGNORED)},
-    {KEY("type_rules", AT_ROOT, IGNORED)},
+    {KEY("exit_with", AT_ROOT, WORKS)},
+    {KEY("strict_types", AT_ROOT, WORKS)},
+    {KEY("type_rules", AT_ROOT, WORKS)},
     {KEY("debug", AT_ROOT, IGNORED)},
-    {KEY("deploy", AT_ROOT, IGNORED)},
-    {KEY("communication", AT_ROOT, IGNORED)},
-    {KEY("daemon_config", AT_ROOT, IGNORED)},
-    {KEY("_unstable_debug", AT_ROOT, IGNORED)},
-    {KEY("_unstable_deploy", AT_ROOT, IGNORED)},
+    {KEY("deploy", AT_ROOT, IGNORED), on_one_machine},
 
     {KEY("id", IN_NODE, WORKS), .also_in_operator = true},
     {KEY("name", IN_NODE, WORKS), .also_in_operator = true},
@@ -63,28 +55,26 @@ static const struct key keys[] = {
     {KEY("restart_window", IN_NODE, IGNORED), .holds_seconds = true},
     {KEY("health_check_timeout", IN_NODE, IGNORED), .holds_seconds = true},
     {KEY("startup_timeout", IN_NODE, IGNORED), .holds_seconds = true},
-    {KEY("input_types", IN_NODE, IGNORED), .also_in_operator = true},
-    {KEY("output_types", IN_NODE, IGNORED), .also_in_operator = true},
-    {KEY("output_metadata", IN_NODE, IGNORED), .also_in_operator = true},
-    {KEY("pattern", IN_NODE, IGNORED), .also_in_operator = true},
-    {KEY("max_log_size", IN_NODE, IGNORED), .also_in_operator = true},
-    {KEY("max_rotated_files", IN_NODE, IGNORED), .also_in_operator = true},
-    {KEY("cpu_affinity", IN_NODE, IGNORED)},
+    {KEY("input_types", IN_NODE, WORKS), .also_in_operator = true},
+    {KEY("output_types", IN_NODE, WORKS), .also_in_operator = true},
+    {KEY("output_metadata", IN_NODE, WORKS), .also_in_operator = true},
+    {KEY("pattern", IN_NODE, WORKS), .also_in_operator = true},
+    {KEY("max_log_size", IN_NODE, WORKS), .also_in_operator = true},
+    {KEY("max_rotated_files", IN_NODE, WORKS), .also_in_operator = true},
+    {KEY("cpu_affinity", IN_NODE, WORKS)},
     {KEY("operator", IN_NODE, WORKS)},
     {KEY("operators", IN_NODE, WORKS)},
-    {KEY("module", IN_NODE, UNSUPPORTED), "list its nodes in this file", .replaces_path = true},
-    {KEY("params", IN_NODE, UNSUPPORTED), "pass values with \"env\" or \"args\"", "module"},
-    {KEY("custom", IN_NODE, UNSUPPORTED),
-     "move its keys up into the node, with the program as \"path\"", .replaces_path = true},
-    {KEY("git", IN_NODE, UNSUPPORTED), use_checkout},
-    {KEY("branch", IN_NODE, UNSUPPORTED), use_checkout, "git"},
-    {KEY("tag", IN_NODE, UNSUPPORTED), use_checkout, "git"},
-    {KEY("rev", IN_NODE, UNSUPPORTED), use_checkout, "git"},
-    {KEY("path_sha256", IN_NODE, UNSUPPORTED), "verify the file yourself, and remove the key"},
-    {KEY("send_stdout_as", IN_NODE, UNSUPPORTED), use_output, .also_in_operator = true},
-    {KEY("send_logs_as", IN_NODE, UNSUPPORTED), use_output, .also_in_operator = true},
-    {KEY("deploy", IN_NODE, UNSUPPORTED), use_one_machine},
-    {KEY("_unstable_deploy", IN_NODE, UNSUPPORTED), use_one_machine},
+    {KEY("module", IN_NODE, WORKS), .replaces_path = true},
+    {KEY("params", IN_NODE, WORKS)},
+    {KEY(KEY_OF_INSTANCE, IN_NODE, WORKS)},
+    {KEY("git", IN_NODE, WORKS)},
+    {KEY("branch", IN_NODE, WORKS)},
+    {KEY("tag", IN_NODE, WORKS)},
+    {KEY("rev", IN_NODE, WORKS)},
+    {KEY("path_sha256", IN_NODE, WORKS)},
+    {KEY("send_stdout_as", IN_NODE, WORKS), .also_in_operator = true},
+    {KEY("send_logs_as", IN_NODE, WORKS), .also_in_operator = true},
+    {KEY("deploy", IN_NODE, IGNORED), on_one_machine},
     {KEY("ros2", IN_NODE, REFUSED), "bridge to ROS 2 in a node with a \"path\"",
      .replaces_path = true},
     {KEY("hub", IN_NODE, REFUSED), "install the node and give its \"path\"", .replaces_path = true},
@@ -100,9 +90,14 @@ static const struct key keys[] = {
 
     {KEY("source", IN_PYTHON, WORKS)},
     {KEY("conda_env", IN_PYTHON, WORKS)},
-};
 
-static_assert(COUNT_OF(keys) <= 64, "each key needs a bit of the loader's warned_keys");
+    {KEY("machine", IN_DEPLOY, WORKS)},
+    {KEY("labels", IN_DEPLOY, WORKS)},
+    {KEY("working_dir", IN_DEPLOY, WORKS)},
+    {KEY("distribute", IN_DEPLOY, WORKS)},
+
+    {KEY("enable_debug_inspection", IN_DEBUG, WORKS)},
+};
 
 static bool belongs(const struct key *key, enum key_place place)
 {
@@ -120,27 +115,16 @@ static const struct key *find_key(const char *name, enum key_place place)
 static const struct key *find_key_anywhere(const char *name)
 {
     const struct key *key = NULL;
-    for (enum key_place place = AT_ROOT; !key && place <= IN_PYTHON; place++)
+    for (enum key_place place = AT_ROOT; !key && place <= IN_DEBUG; place++)
         key = find_key(name, place);
     return key;
 }
 
-static void report_unsupported(struct loader *loader, struct position position, const char *what,
-                               const char *advice)
+static void report_support(struct loader *loader, const struct key *key, struct position position)
 {
-    problems_error(loader->problems, position, "this version does not support %s; %s", what,
-                   advice);
-}
-
-static void report_support(struct loader *loader, const struct value *map, const struct key *key,
-                           struct position position)
-{
-    uint64_t bit = UINT64_C(1) << (key - keys);
-    if (key->support == IGNORED && !(loader->warned_keys & bit)) {
-        loader->warned_keys |= bit;
-        problems_warning(loader->problems, position, "this version ignores \"%s\"", key->name);
-    } else if (key->support == UNSUPPORTED && !(key->part_of && tree_find(map, key->part_of))) {
-        report_unsupported(loader, position, quote(key->name).text, key->advice);
+    if (key->support == IGNORED && loader_first_mention(loader, key->name)) {
+        problems_warning(loader->problems, position, "this version ignores \"%s\"%s", key->name,
+                         key->advice ? key->advice : "");
     } else if (key->support == REFUSED) {
         problems_error(loader->problems, position, "dora-c does not run \"%s\" %s; %s", key->name,
                        key->place == IN_OPERATOR ? "operators" : "nodes", key->advice);
@@ -155,6 +139,8 @@ static const char *advice_for_unknown(const char *name, enum key_place place)
         [IN_INPUT] = "it belongs in an input, beside \"source\"",
         [IN_OPERATOR] = "it belongs in an operator, under \"operator\" or \"operators\"",
         [IN_PYTHON] = "it belongs under an operator's \"python\", beside \"source\"",
+        [IN_DEPLOY] = "it belongs under \"deploy\"",
+        [IN_DEBUG] = "it belongs under \"debug\"",
     };
     static const char *const foreign[] = {
         [AT_ROOT] = "remove it, or start its name with \"x-\" to keep it for anchors",
@@ -162,6 +148,8 @@ static const char *advice_for_unknown(const char *name, enum key_place place)
         [IN_INPUT] = "remove it, or use source, queue_size or queue_policy",
         [IN_OPERATOR] = "remove it, or indent it under \"inputs\"",
         [IN_PYTHON] = "remove it, or use source or conda_env",
+        [IN_DEPLOY] = "remove it, or use machine, labels, working_dir or distribute",
+        [IN_DEBUG] = "remove it, or use enable_debug_inspection",
     };
     const struct key *elsewhere = find_key_anywhere(name);
     return elsewhere ? misplaced[elsewhere->place] : foreign[place];
@@ -181,12 +169,14 @@ static const char *report_unknown(struct loader *loader, const struct value *fie
     struct suggestion name = {.typed = entry->key};
     if (!find_key_anywhere(entry->key))
         for (size_t i = 0; i < COUNT_OF(keys); i++)
-            if (belongs(&keys[i], place) && !loader_suggest(loader, &name, keys[i].name))
+            if (belongs(&keys[i], place) && strcmp(keys[i].name, KEY_OF_INSTANCE) != 0 &&
+                !loader_suggest(loader, &name, keys[i].name))
                 break;
     const char *advice = advice_for_unknown(entry->key, place);
 
-    /* Upstream lets anything pass below a node, so only the loss of a needed key is an error. */
-    if (place == AT_ROOT || place == IN_NODE || (name.best && is_needed(fields, name.best))) {
+    /* Where upstream lets anything pass, only the loss of a needed key is an error. */
+    bool is_lenient = place == IN_INPUT || place == IN_OPERATOR || place == IN_PYTHON;
+    if (!is_lenient || (name.best && is_needed(fields, name.best))) {
         loader_unknown(loader, entry->position, "key", &name, advice);
         return name.best;
     }
@@ -210,7 +200,7 @@ const struct value *keys_check(struct loader *loader, const struct value *map, e
     for (const struct entry *entry = map->entries; entry < map->entries + map->count; entry++) {
         const struct key *key = find_key(entry->key, place);
         if (key && entry->value->kind != VALUE_NULL) {
-            report_support(loader, map, key, entry->position);
+            report_support(loader, key, entry->position);
             entries[fields->count++] = *entry;
         }
     }
@@ -238,50 +228,4 @@ bool key_holds_seconds(const char *name)
 {
     const struct key *key = find_key_anywhere(name);
     return key && key->holds_seconds;
-}
-
-/* A value that asks for something unsupported. It also stands for whatever continues it past
- * a "/", if `is_prefix`. */
-struct form {
-    const char *text;
-    bool is_prefix;
-    const char *what;
-    const char *advice;
-};
-
-static const char use_download[] = "download the file and give its path";
-
-static const struct form source_forms[] = {
-    {"dora/logs", true, "\"dora/logs\" inputs", "remove the input, and read the log files"},
-};
-
-static const struct form path_forms[] = {
-    {"dynamic", false, "dynamic nodes", "give the program's path, so that dora starts it"},
-    {"shell", false, "\"path: shell\"", "write \"path: sh\" and \"args: [-c, 'the command']\""},
-    {"http:", true, "a URL as a path", use_download},
-    {"https:", true, "a URL as a path", use_download},
-};
-
-static bool refuse(struct loader *loader, struct flow_text text, const struct form *forms,
-                   size_t count)
-{
-    for (const struct form *form = forms; form < forms + count; form++) {
-        size_t length = strlen(form->text);
-        if (strncmp(text.value, form->text, length) == 0 &&
-            (!text.value[length] || (form->is_prefix && text.value[length] == '/'))) {
-            report_unsupported(loader, text.position, form->what, form->advice);
-            return true;
-        }
-    }
-    return false;
-}
-
-bool refuse_source(struct loader *loader, struct flow_text source)
-{
-    return refuse(loader, source, source_forms, COUNT_OF(source_forms));
-}
-
-bool refuse_path(struct loader *loader, struct flow_text path)
-{
-    return refuse(loader, path, path_forms, COUNT_OF(path_forms));
 }

@@ -4,9 +4,12 @@
 
 #include "dataflow/tree.h"
 
-enum key_place { AT_ROOT, IN_NODE, IN_INPUT, IN_OPERATOR, IN_PYTHON };
+enum key_place { AT_ROOT, IN_NODE, IN_INPUT, IN_OPERATOR, IN_PYTHON, IN_DEPLOY, IN_DEBUG };
 
-/* Reports the map's unknown, ignored and unsupported keys, and returns a map of its known keys
+/* Flattening gives each node of a module this key, which holds the id of the instance. */
+#define KEY_OF_INSTANCE "\001module"
+
+/* Reports the map's unknown, ignored and refused keys, and returns a map of its known keys
  * that are not empty; NULL without memory. A misspelt key that is an error appears there under
  * its right name, so that it causes no further errors. */
 const struct value *keys_check(struct loader *loader, const struct value *map,
@@ -15,9 +18,5 @@ const struct value *keys_check(struct loader *loader, const struct value *map,
 /* Whether a key makes this node some other kind than one that runs its `path`. */
 bool keys_replace_path(const struct value *node_fields);
 bool key_holds_seconds(const char *name);
-
-/* Reports a source or a path that this version cannot run, and returns whether it did. */
-bool refuse_source(struct loader *loader, struct flow_text source);
-bool refuse_path(struct loader *loader, struct flow_text path);
 
 #endif

@@ -43,6 +43,12 @@ bool loader_index(struct loader *loader, struct names *names, const char *name, 
     return false;
 }
 
+bool loader_first_mention(struct loader *loader, const char *topic)
+{
+    return dora__names_find(&loader->mentioned, topic) == NO_INDEX &&
+           loader_index(loader, &loader->mentioned, topic, 0);
+}
+
 bool loader_suggest(struct loader *loader, struct suggestion *suggestion, const char *candidate)
 {
     size_t length = strlen(suggestion->typed);

@@ -18,6 +18,7 @@
 struct input_notes {
     const struct value *fields; /* NULL in the short form */
     const struct value *source; /* NULL unless it is an output, for wiring to find */
+    struct flow_text log_node;  /* the NODE of "dora/logs/LEVEL/NODE" */
 };
 
 struct endpoint_notes {
@@ -39,8 +40,9 @@ struct loader {
     bool node_ids_in_doubt;
     struct names operator_names; /* "node/operator" to its endpoint */
     bool operator_names_in_doubt;
-    size_t build_room;    /* in the list of the node whose operators are being read */
-    uint64_t warned_keys; /* a bit for each row of the table of keys */
+    size_t build_room;      /* in the list of the node whose operators are being read */
+    struct names mentioned; /* what has had its one warning */
+    const char *default_machine;
     size_t suggestion_work;
     size_t variable_bytes;
     size_t build_commands;
@@ -52,6 +54,9 @@ char *loader_copy(struct loader *loader, const char *bytes, size_t length);
 /* Moves the text into the pool. */
 const char *loader_keep(struct loader *loader, struct text *text);
 bool loader_index(struct loader *loader, struct names *names, const char *name, size_t index);
+
+/* True once in a file for each topic, which must outlive the loader. */
+bool loader_first_mention(struct loader *loader, const char *topic);
 
 /* Offers a candidate. Returns false when searching on is futile or has cost too much. */
 bool loader_suggest(struct loader *loader, struct suggestion *suggestion, const char *candidate);

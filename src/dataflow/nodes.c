@@ -1,12 +1,13 @@
 #include <inttypes.h>
-#include <string.h>
 
 #include "dataflow/bounds.h"
 #include "dataflow/fields.h"
 #include "dataflow/keys.h"
+#include "dataflow/legacy.h"
 #include "dataflow/ports.h"
+#include "dataflow/programs.h"
+#include "dataflow/settings.h"
 #include "dataflow/stages.h"
-#include "dataflow/variables.h"
 #include "dataflow/words.h"
 
 static void doubt_outputs(struct loader *loader, const struct flow_node *node)
@@ -48,39 +49,18 @@ static void read_id(struct loader *loader, const struct value *fields, size_t in
     register_id(loader, index, id.position);
 }
 
-static void read_path(struct loader *loader, const struct value *fields, struct flow_node *node)
+/* Flattening has replaced each sound instance of a module, and has reported the others. */
+static void refuse_module_keys(struct loader *loader, const struct value *fields)
 {
-    const struct entry *field = tree_find(fields, "path");
-    node->path = field_text(loader, field);
-    if (!field || (node->path.value && !*node->path.value))
-        problems_error(loader->problems, node->position,
-                       "this node has no path; add \"path:\" with the program to run");
-    else if (node->path.value && !refuse_path(loader, node->path))
-        node->path.value = variables_expand_path(loader, field->value);
-}
-
-void log_level_read(struct loader *loader, const struct entry *field, enum level *level)
-{
-    struct flow_text text = field_text(loader, field);
-    if (!text.value || dora__parse_level(text.value, strlen(text.value), level))
-        return;
-    const char *names[LEVEL_STDOUT + 1];
-    for (enum level known = LEVEL_ERROR; known <= LEVEL_STDOUT; known++)
-        names[known] = dora__level_name(known);
-    choose_word(loader, text.value, text.position,
-                &(struct choices){"log level", names, LEVEL_STDOUT + 1});
-}
-
-static void read_settings(struct loader *loader, const struct value *fields, struct flow_node *node)
-{
-    field_text(loader, tree_find(fields, "name"));
-    field_text(loader, tree_find(fields, "description"));
-    words_read_args(loader, tree_find(fields, "args"), &node->args);
-    words_read_build(loader, tree_find(fields, "build"), &node->build, &node->build_count);
-    variables_read(loader, tree_find(fields, "env"), &node->env, &node->env_count);
-    log_level_read(loader, tree_find(fields, "min_log_level"), &node->min_log_level);
-    field_size(loader, tree_find(fields, "shared_memory_pool_size"), &node->pool_bytes);
-    field_seconds(loader, tree_find(fields, "finish_grace_secs"), &node->finish_grace_ns);
+    const struct entry *module = tree_find(fields, "module");
+    const struct entry *params = tree_find(fields, "params");
+    if (params && !module)
+        problems_error(loader->problems, params->position,
+                       "only a node with \"module\" has \"params\"; pass values with \"env\" or "
+                       "\"args\"");
+    else if (module && loader->problems->error_count == 0)
+        problems_error(loader->problems, module->position,
+                       "\"module\" cannot stand here; write it beside the node's \"id\"");
 }
 
 struct flow_endpoint *endpoint_read(struct loader *loader, const struct value *fields, size_t node,
@@ -102,7 +82,7 @@ static const struct value *check_node(struct loader *loader, const struct entry 
 {
     const struct value *fields = NULL;
     if (field_is(loader, item, VALUE_MAP, "write a node as \"- id: name\", with its keys below"))
-        fields = keys_check(loader, item->value, IN_NODE);
+        fields = keys_check(loader, legacy_node(loader, item->value), IN_NODE);
     loader->node_ids_in_doubt |= !fields;
     return fields;
 }
@@ -112,21 +92,21 @@ static void read_node(struct loader *loader, const struct entry *item, const str
     struct dataflow *dataflow = loader->dataflow;
     size_t index = dataflow->node_count++;
     struct flow_node *node = &dataflow->nodes[index];
-    *node = (struct flow_node){.position = item->position,
-                               .first_endpoint = dataflow->endpoint_count,
-                               .min_log_level = LEVEL_STDOUT,
-                               .finish_grace_ns = -1};
+    *node =
+        (struct flow_node){.position = item->position, .first_endpoint = dataflow->endpoint_count};
     loader->node_fields[index] = fields;
 
     read_id(loader, fields, index);
-    read_settings(loader, fields, node);
+    refuse_module_keys(loader, fields);
+    settings_read_node(loader, fields, node);
+    words_read_build(loader, tree_find(fields, "build"), &node->build, &node->build_count);
     if (operators_read(loader, fields, index))
         return;
     endpoint_read(loader, fields, index, node->id);
     if (keys_replace_path(fields))
         doubt_outputs(loader, node);
     else
-        read_path(loader, fields, node);
+        program_read(loader, fields, node);
 }
 
 void nodes_read(struct loader *loader, const struct value *list)

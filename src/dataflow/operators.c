@@ -4,26 +4,19 @@
 #include "base/memory.h"
 #include "dataflow/fields.h"
 #include "dataflow/keys.h"
+#include "dataflow/programs.h"
+#include "dataflow/settings.h"
 #include "dataflow/stages.h"
-#include "dataflow/variables.h"
 #include "dataflow/words.h"
 
 #define DEFAULT_OPERATOR_ID "op"
-
-static struct flow_text read_source(struct loader *loader, const struct entry *field)
-{
-    struct flow_text source = field_text(loader, field);
-    if (field && source.value && !refuse_path(loader, source))
-        source.value = variables_expand_path(loader, field->value);
-    return source;
-}
 
 static void read_python(struct loader *loader, const struct entry *field,
                         struct flow_operator *hosted)
 {
     hosted->kind = OPERATOR_PYTHON;
     if (field->value->kind != VALUE_MAP) {
-        hosted->source = read_source(loader, field);
+        hosted->is_url = location_read(loader, field, &hosted->source);
         return;
     }
     const struct value *fields = keys_check(loader, field->value, IN_PYTHON);
@@ -32,7 +25,7 @@ static void read_python(struct loader *loader, const struct entry *field,
     if (!tree_find(fields, "source"))
         problems_error(loader->problems, field->position,
                        "\"python\" has no source; add \"source: file.py\"");
-    hosted->source = read_source(loader, tree_find(fields, "source"));
+    hosted->is_url = location_read(loader, tree_find(fields, "source"), &hosted->source);
     hosted->conda_env = field_text(loader, tree_find(fields, "conda_env"));
 }
 
@@ -48,7 +41,7 @@ static void read_code(struct loader *loader, const struct value *fields,
     else if (python)
         read_python(loader, python, hosted);
     else if (library)
-        hosted->source = read_source(loader, library);
+        hosted->is_url = location_read(loader, library, &hosted->source);
     else if (!tree_find(fields, "wasm"))
         problems_error(
             loader->problems, fields->position,
@@ -136,23 +129,38 @@ static void read_operator(struct loader *loader, const struct entry *item, size_
     loader->operator_names_in_doubt |= !id.value || !name;
     if (!fields)
         return;
-    struct flow_operator *hosted = &endpoint_read(loader, fields, node_index, name)->hosted;
+    struct flow_endpoint *endpoint = endpoint_read(loader, fields, node_index, name);
+    struct flow_operator *hosted = &endpoint->hosted;
     hosted->id = id.value;
     field_text(loader, tree_find(fields, "name"));
-    field_text(loader, tree_find(fields, "description"));
+    endpoint->description = field_text(loader, tree_find(fields, "description")).value;
     read_code(loader, fields, hosted);
     share_conda_env(loader, node, hosted->conda_env);
     append_build(loader, node, tree_find(fields, "build"));
-    log_level_read(loader, tree_find(fields, "min_log_level"), &node->min_log_level);
+    settings_read_logs(loader, fields, node);
 }
 
 static void refuse_program_keys(struct loader *loader, const struct value *fields)
 {
+    static const char move_it[] = "move it into the operator";
+    static const char use_url[] = "give the operator's file as a path or a URL";
     static const char *const advice[][2] = {
         {"path", "give the program a node of its own"},
         {"args", "pass values with \"env\""},
-        {"inputs", "move it into the operator"},
-        {"outputs", "move it into the operator"},
+        {"git", use_url},
+        {"branch", use_url},
+        {"tag", use_url},
+        {"rev", use_url},
+        {"path_sha256", "it verifies only a \"path\", so remove it"},
+        {"inputs", move_it},
+        {"outputs", move_it},
+        {"input_types", move_it},
+        {"output_types", move_it},
+        {"output_metadata", move_it},
+        {"output_framing", move_it},
+        {"pattern", move_it},
+        {"send_stdout_as", move_it},
+        {"send_logs_as", move_it},
     };
     for (size_t i = 0; i < COUNT_OF(advice); i++) {
         const struct entry *field = tree_find(fields, advice[i][0]);
@@ -175,6 +183,7 @@ bool operators_read(struct loader *loader, const struct value *fields, size_t no
     if (!single && !list)
         return false;
     refuse_program_keys(loader, fields);
+    words_read_args(loader, NULL, &loader->dataflow->nodes[node_index].args);
     loader->build_room = 0;
     loader->dataflow->nodes[node_index].names_operators = list;
     if (single && list)

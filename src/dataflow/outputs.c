@@ -30,10 +30,9 @@ static void check_framing(struct loader *loader, const struct entry *field)
             field_choice(loader, &field->value->entries[i], &framings);
 }
 
-void outputs_read(struct loader *loader, struct flow_endpoint *endpoint,
-                  struct endpoint_notes *notes)
+static void read_list(struct loader *loader, struct flow_endpoint *endpoint,
+                      struct endpoint_notes *notes)
 {
-    check_framing(loader, tree_find(notes->fields, "output_framing"));
     const struct entry *field = tree_find(notes->fields, "outputs");
     if (!field)
         return;
@@ -45,4 +44,43 @@ void outputs_read(struct loader *loader, struct flow_endpoint *endpoint,
     endpoint->outputs = loader_allocate(loader, list->count, sizeof *endpoint->outputs);
     for (size_t i = 0; endpoint->outputs && i < list->count; i++)
         read_output(loader, &list->entries[i], endpoint, notes);
+}
+
+/* The output that `key` names. Upstream runs a node whose list lacks it, so a miss only warns. */
+static size_t find_named(struct loader *loader, const struct flow_endpoint *endpoint,
+                         const struct endpoint_notes *notes, const char *key)
+{
+    struct flow_text id = field_text(loader, tree_find(notes->fields, key));
+    size_t index = id.value ? dora__names_find(&notes->outputs, id.value) : NO_INDEX;
+    if (!id.value || index != NO_INDEX || notes->outputs_in_doubt)
+        return index;
+    struct suggestion output = outputs_suggest(loader, endpoint, id.value);
+    if (output.best)
+        problems_warning(loader->problems, id.position,
+                         "unknown output %s, so %s sends nothing; did you mean %s?",
+                         quote(id.value).text, key, quote(output.best).text);
+    else
+        problems_warning(loader->problems, id.position,
+                         "unknown output %s, so %s sends nothing; add it to \"outputs\"",
+                         quote(id.value).text, key);
+    return NO_INDEX;
+}
+
+void outputs_read(struct loader *loader, struct flow_endpoint *endpoint,
+                  struct endpoint_notes *notes)
+{
+    check_framing(loader, tree_find(notes->fields, "output_framing"));
+    read_list(loader, endpoint, notes);
+    endpoint->stdout_output = find_named(loader, endpoint, notes, "send_stdout_as");
+    endpoint->logs_output = find_named(loader, endpoint, notes, "send_logs_as");
+}
+
+struct suggestion outputs_suggest(struct loader *loader, const struct flow_endpoint *endpoint,
+                                  const char *id)
+{
+    struct suggestion output = {.typed = id};
+    for (size_t i = 0; i < endpoint->output_count; i++)
+        if (!loader_suggest(loader, &output, endpoint->outputs[i]))
+            break;
+    return output;
 }

@@ -9,5 +9,8 @@ void inputs_read(struct loader *loader, struct flow_endpoint *endpoint,
                  struct endpoint_notes *notes);
 void outputs_read(struct loader *loader, struct flow_endpoint *endpoint,
                   struct endpoint_notes *notes);
+/* The output that is closest to a mistyped id. */
+struct suggestion outputs_suggest(struct loader *loader, const struct flow_endpoint *endpoint,
+                                  const char *id);
 
 #endif

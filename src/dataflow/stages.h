@@ -6,7 +6,7 @@
 
 /* Fills in the nodes and their endpoints from the list. */
 void nodes_read(struct loader *loader, const struct value *list);
-/* Finds the output that each input names. */
+/* Finds the output or the node that each input names, and the node of `exit_with`. */
 void wiring_connect(struct loader *loader);
 /* Stops one edge from waiting in each cycle whose edges all wait. */
 void cycles_break(struct loader *loader);
@@ -20,7 +20,6 @@ void describe_dataflow(struct loader *loader);
 /* Adds an endpoint to a node, with the inputs and outputs among `fields`. */
 struct flow_endpoint *endpoint_read(struct loader *loader, const struct value *fields, size_t node,
                                     const char *name);
-void log_level_read(struct loader *loader, const struct entry *field, enum level *level);
 /* The most endpoints that a node can have. Takes NULL. */
 size_t operators_count(const struct value *node_fields);
 /* False if the node is not one of operators. */

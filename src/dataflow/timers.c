@@ -38,7 +38,8 @@ int64_t timer_read(struct loader *loader, const struct value *source)
                             : NULL;
     if (!slash) {
         problems_error(loader->problems, source->position,
-                       "unknown built-in source %s; write a timer as \"dora/timer/millis/100\"",
+                       "unknown built-in source %s; write a timer as \"dora/timer/millis/100\", or "
+                       "use \"dora/logs\"",
                        quote(source->text).text);
         return 0;
     }

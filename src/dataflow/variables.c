@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "dataflow/bounds.h"
 #include "dataflow/fields.h"
+#include "dataflow/legacy.h"
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
@@ -25,6 +26,7 @@ struct expansion {
     bool is_path;
     const char *at;
     size_t open_defaults; /* "${NAME:-" passed, whose default is being copied */
+    size_t unset_count;
     struct text name;
     struct text result;
 };
@@ -56,12 +58,26 @@ static bool report_malformed(struct expansion *expansion, struct position positi
     return false;
 }
 
-static bool report_unset(struct expansion *expansion, const char *name)
+static void copy_literally(struct expansion *expansion, size_t length)
 {
-    problems_error(expansion->loader->problems, here(expansion),
-                   "the variable %s is not set; set it, or write ${NAME:-default}%s",
-                   quote(name).text, expansion->is_path ? "" : ", or $$ for a dollar sign");
-    return false;
+    dora__text_append(&expansion->result, expansion->at, length);
+    expansion->at += length;
+}
+
+/* `end` is where the reference ends. */
+static bool report_unset(struct expansion *expansion, const char *name, const char *end)
+{
+    bool only_inspects = expansion->loader->options->only_inspects;
+    /* Finding a position takes time, and warnings do not end the expansion. */
+    struct position position = expansion->unset_count++ < MOST_PROBLEMS_SHOWN
+                                   ? here(expansion)
+                                   : expansion->value->position;
+    (only_inspects ? problems_warning : problems_error)(
+        expansion->loader->problems, position,
+        "the variable %s is not set; set it, or write ${NAME:-default}%s", quote(name).text,
+        expansion->is_path ? "" : ", or $$ for a dollar sign");
+    copy_literally(expansion, (size_t)(end - expansion->at));
+    return only_inspects;
 }
 
 static bool add_setting(struct expansion *expansion, const char *setting)
@@ -92,10 +108,13 @@ static const char *skip_to_close(const char *at)
     return NULL;
 }
 
-static void copy_literally(struct expansion *expansion, size_t length)
+static bool is_reference(const struct expansion *expansion, const char *name, bool has_default)
 {
-    dora__text_append(&expansion->result, expansion->at, length);
-    expansion->at += length;
+    if (!expansion->is_path)
+        return *name || expansion->at[1] == '{';
+    return is_one_of(name, path_variables) ||
+           (*name && legacy_expands_in_path(expansion->loader, name, has_default,
+                                            expansion->value->position));
 }
 
 static bool expand_reference(struct expansion *expansion)
@@ -111,17 +130,17 @@ static bool expand_reference(struct expansion *expansion)
         return false;
     }
     const char *name = expansion->name.data;
-    if (expansion->is_path ? !is_one_of(name, path_variables) : !braced && length == 0) {
+    bool has_default = braced && strncmp(rest, ":-", 2) == 0;
+    if (!is_reference(expansion, name, has_default)) {
         copy_literally(expansion, 1);
         return true;
     }
 
-    bool has_default = braced && strncmp(rest, ":-", 2) == 0;
     if (length == 0 || (braced && !has_default && *rest != '}'))
         return report_malformed(expansion, here(expansion));
     const char *setting = getenv(name);
     if (!setting && !has_default)
-        return report_unset(expansion, name);
+        return report_unset(expansion, name, rest + braced);
     if (!setting) {
         expansion->open_defaults++;
         expansion->at = rest + 2;

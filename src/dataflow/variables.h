@@ -8,7 +8,7 @@
 void variables_read(struct loader *loader, const struct entry *field,
                     struct flow_variable **variables, size_t *count);
 
-/* Expands the few variables that a path may use. NULL after an error. */
+/* Expands the variables in a path, where any other "$" is literal. NULL after an error. */
 const char *variables_expand_path(struct loader *loader, const struct value *path);
 
 #endif

@@ -1,33 +1,36 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "dataflow/fields.h"
+#include "dataflow/ports.h"
 #include "dataflow/stages.h"
 
 /* Where names are in doubt, a miss probably follows from a mistake that is already reported. */
 
-static void report_unknown_node(struct loader *loader, const char *id, struct position position)
+/* NO_INDEX for an absent id, and after a mistake. `built_in` is one more name to suggest. */
+static size_t find_node(struct loader *loader, struct flow_text id, const char *built_in)
 {
     const struct dataflow *dataflow = loader->dataflow;
-    struct suggestion node = {.typed = id};
-    if (loader->node_ids_in_doubt)
-        return;
+    size_t index = id.value ? dora__names_find(&loader->node_ids, id.value) : NO_INDEX;
+    if (!id.value || index != NO_INDEX || loader->node_ids_in_doubt)
+        return index;
+    struct suggestion node = {.typed = id.value};
     for (size_t i = 0; i < dataflow->node_count; i++)
         if (!loader_suggest(loader, &node, dataflow->nodes[i].id))
             break;
-    loader_suggest(loader, &node, "dora");
-    loader_unknown(loader, position, "node", &node, "add a node with this id, or name another");
+    if (built_in)
+        loader_suggest(loader, &node, built_in);
+    loader_unknown(loader, id.position, "node", &node, "add a node with this id, or name another");
+    return NO_INDEX;
 }
 
 static void report_unknown_output(struct loader *loader, size_t endpoint_index, const char *id,
                                   struct position position)
 {
     const struct flow_endpoint *endpoint = &loader->dataflow->endpoints[endpoint_index];
-    struct suggestion output = {.typed = id};
     if (loader->endpoint_notes[endpoint_index].outputs_in_doubt)
         return;
-    for (size_t i = 0; i < endpoint->output_count; i++)
-        if (!loader_suggest(loader, &output, endpoint->outputs[i]))
-            break;
+    struct suggestion output = outputs_suggest(loader, endpoint, id);
     char advice[sizeof(struct quote) + 32];
     snprintf(advice, sizeof advice, "add it to the outputs of %s", quote(endpoint->name).text);
     loader_unknown(loader, position, "output", &output, advice);
@@ -69,14 +72,10 @@ static void connect_input(struct loader *loader, const struct value *source,
                           struct flow_input *input)
 {
     size_t slash = strcspn(source->text, "/");
-    const char *node_id = loader_copy(loader, source->text, slash);
-    if (!node_id)
+    struct flow_text node_id = {loader_copy(loader, source->text, slash), tree_locate(source, 0)};
+    size_t node = find_node(loader, node_id, "dora");
+    if (node == NO_INDEX)
         return;
-    size_t node = dora__names_find(&loader->node_ids, node_id);
-    if (node == NO_INDEX) {
-        report_unknown_node(loader, node_id, tree_locate(source, 0));
-        return;
-    }
     size_t output_at = slash + 1;
     size_t endpoint = find_endpoint(loader, &loader->dataflow->nodes[node], source, &output_at);
     if (endpoint == NO_INDEX)
@@ -89,6 +88,10 @@ static void connect_input(struct loader *loader, const struct value *source,
     }
     input->source_endpoint = endpoint;
     input->source_output = output;
+    /* The supervisor writes these, and it waits for nobody. */
+    const struct flow_endpoint *writer = &loader->dataflow->endpoints[endpoint];
+    if (output == writer->stdout_output || output == writer->logs_output)
+        input->waits = false;
 }
 
 void wiring_connect(struct loader *loader)
@@ -99,5 +102,11 @@ void wiring_connect(struct loader *loader)
         for (size_t i = 0; i < endpoint->input_count; i++)
             if (notes[i].source)
                 connect_input(loader, notes[i].source, &endpoint->inputs[i]);
+            else
+                endpoint->inputs[i].log_node = find_node(loader, notes[i].log_node, NULL);
+    }
+    if (loader->dataflow->node_count > 0) {
+        struct flow_text id = field_text(loader, tree_find(loader->root_fields, "exit_with"));
+        loader->dataflow->exit_with = find_node(loader, id, NULL);
     }
 }

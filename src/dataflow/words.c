@@ -150,12 +150,25 @@ static bool is_list(const struct entry *field)
     return field && field->value->kind == VALUE_LIST && !field->value->tag;
 }
 
+static struct flow_text read_line(struct loader *loader, const struct entry *field)
+{
+    if (is_list(field))
+        return join_words(loader, field->value);
+    struct flow_text line = field_text(loader, field);
+    warn_of_false_space(loader, line);
+    return line;
+}
+
 void words_read_args(struct loader *loader, const struct entry *field, struct flow_command *args)
 {
-    args->line = is_list(field) ? join_words(loader, field->value) : field_text(loader, field);
-    if (!is_list(field))
-        warn_of_false_space(loader, args->line);
+    args->line = read_line(loader, field);
     split_line(loader, split_posix, args);
+}
+
+void words_read_unsplit(struct loader *loader, const struct entry *field, struct flow_command *args)
+{
+    args->line = read_line(loader, field);
+    keep_words(loader, &(struct text){0}, args);
 }
 
 /* A quoted one may well be meant, as in `sh -c "a && b"`. */

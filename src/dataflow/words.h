@@ -6,6 +6,9 @@
 
 /* A line with POSIX quoting, or a list of words. Without the field there are no words. */
 void words_read_args(struct loader *loader, const struct entry *field, struct flow_command *args);
+/* The same as one line, for a shell to split: there are no words. */
+void words_read_unsplit(struct loader *loader, const struct entry *field,
+                        struct flow_command *args);
 /* One command for each line of a text, or of each text in a list. */
 void words_read_build(struct loader *loader, const struct entry *field,
                       struct flow_command **commands, size_t *count);

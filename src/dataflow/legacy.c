@@ -1,0 +1,353 @@
+#include "dataflow/legacy.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "dataflow/characters.h"
+#include "dataflow/fields.h"
+
+#define BLANKS " \t\r\n"
+
+/* A map or a list that is being written. Its room is fixed at the start. */
+struct draft {
+    struct loader *loader;
+    struct value *value;
+    struct entry *entries;
+};
+
+static bool draft_start(struct draft *draft, struct loader *loader, enum value_kind kind,
+                        struct position position, size_t room)
+{
+    *draft = (struct draft){loader, loader_allocate(loader, 1, sizeof *draft->value),
+                            loader_allocate(loader, room, sizeof *draft->entries)};
+    if (!draft->value || !draft->entries)
+        return false;
+    *draft->value = (struct value){.kind = kind, .position = position, .entries = draft->entries};
+    return true;
+}
+
+static void append(struct draft *draft, struct entry entry)
+{
+    draft->entries[draft->value->count++] = entry;
+}
+
+static void report_rival(struct loader *loader, const struct entry *old, const struct entry *rival)
+{
+    problems_error(loader->problems, old->position,
+                   "this sets %s, and so does line %" PRIu32 "; remove one", quote(rival->key).text,
+                   rival->position.line);
+}
+
+/* Adds the entry under today's key, unless the map already has that. */
+static void add_as(struct draft *draft, const struct entry *old, const char *key)
+{
+    const struct entry *rival = tree_find(draft->value, key);
+    struct entry entry = *old;
+    entry.key = key;
+    if (rival)
+        report_rival(draft->loader, old, rival);
+    else
+        append(draft, entry);
+}
+
+static bool is_one_of(const char *key, const char *const *keys)
+{
+    while (*keys && strcmp(key, *keys) != 0)
+        keys++;
+    return *keys != NULL;
+}
+
+/* Copies all but the `old` keys. Empty values are left out, since they would hide later ones. */
+static void copy_except(struct draft *draft, const struct value *map, const char *const *old)
+{
+    for (size_t i = 0; i < map->count; i++)
+        if (!is_one_of(map->entries[i].key, old) && map->entries[i].value->kind != VALUE_NULL)
+            append(draft, map->entries[i]);
+}
+
+static bool has_any(const struct value *map, const char *const *keys)
+{
+    for (size_t i = 0; i < map->count; i++)
+        if (is_one_of(map->entries[i].key, keys))
+            return true;
+    return false;
+}
+
+/* Finds an old key, and gives its hint. */
+static const struct entry *find_old(struct loader *loader, const struct value *map, const char *key,
+                                    const char *advice)
+{
+    const struct entry *field = tree_find(map, key);
+    if (field && loader_first_mention(loader, key))
+        problems_warning(loader->problems, field->position, "\"%s\" is from an older dora; %s", key,
+                         advice);
+    return field;
+}
+
+static const struct entry *rewrite_deploy(struct draft *draft, const struct value *map,
+                                          const char *advice)
+{
+    const struct entry *deploy = find_old(draft->loader, map, "_unstable_deploy", advice);
+    if (deploy)
+        add_as(draft, deploy, "deploy");
+    return deploy;
+}
+
+static void rewrite_debug(struct draft *root, const struct entry *old)
+{
+    static const char *const old_keys[] = {"publish_all_messages_to_zenoh", NULL};
+    struct entry entry = *old;
+    struct draft debug;
+    if (old->value->kind == VALUE_MAP && !old->value->tag &&
+        draft_start(&debug, root->loader, VALUE_MAP, old->value->position, old->value->count)) {
+        const struct entry *publish = tree_find(old->value, old_keys[0]);
+        copy_except(&debug, old->value, old_keys);
+        if (publish)
+            add_as(&debug, publish, "enable_debug_inspection");
+        entry.value = debug.value;
+    }
+    add_as(root, &entry, "debug");
+}
+
+const struct value *legacy_root(struct loader *loader, const struct value *map)
+{
+    static const char *const old_keys[] = {"communication", "daemon_config", "_unstable_deploy",
+                                           "_unstable_debug", NULL};
+    static const char no_transport[] = "there is no transport to choose, so remove it";
+    struct draft root;
+    if (!has_any(map, old_keys) ||
+        !draft_start(&root, loader, VALUE_MAP, map->position, map->count))
+        return map;
+    copy_except(&root, map, old_keys);
+    find_old(loader, map, "communication", no_transport);
+    find_old(loader, map, "daemon_config", no_transport);
+
+    const struct entry *deploy = rewrite_deploy(&root, map, "write \"deploy\" in each node");
+    const struct entry *machine =
+        deploy && deploy->value->kind == VALUE_MAP ? tree_find(deploy->value, "machine") : NULL;
+    loader->default_machine = machine ? machine->value->text : NULL;
+
+    const struct entry *debug = find_old(loader, map, "_unstable_debug",
+                                         "write \"debug: {enable_debug_inspection: true}\"");
+    if (debug)
+        rewrite_debug(&root, debug);
+    return root.value;
+}
+
+/* `run` is a program and its arguments, split at white space with no quoting. */
+static void rewrite_run(struct draft *node, const struct entry *run)
+{
+    struct loader *loader = node->loader;
+    const char *line = field_text(loader, run).value;
+    size_t count = 0;
+    for (const char *at = line ? line : ""; *(at += strspn(at, BLANKS)); at += strcspn(at, BLANKS))
+        count++;
+    struct value *words = loader_allocate(loader, MAX_OF(count, 1), sizeof *words);
+    struct draft args;
+    if (!line || !words || !draft_start(&args, loader, VALUE_LIST, run->value->position, count))
+        return;
+    for (size_t i = 0; i < MAX_OF(count, 1); i++) {
+        line += strspn(line, BLANKS);
+        size_t length = strcspn(line, BLANKS);
+        words[i] = (struct value){.kind = VALUE_TEXT,
+                                  .position = run->value->position,
+                                  .text = loader_copy(loader, line, length)};
+        if (!words[i].text)
+            return;
+        if (i > 0)
+            append(&args, (struct entry){.value = &words[i], .position = words[i].position});
+        line += length;
+    }
+    add_as(node, &(struct entry){.value = &words[0], .position = run->position}, "path");
+    if (count > 1)
+        add_as(node, &(struct entry){.value = args.value, .position = run->position}, "args");
+}
+
+/* Old versions wrote a choice as `!Name value`, or as `{Name: value}`. Gives that value, if the
+ * field chooses `name`. */
+static bool find_variant(struct loader *loader, const struct entry *field, const char *name,
+                         struct entry *variant)
+{
+    const struct value *value = field->value;
+    if (!value->tag) {
+        bool is_single = value->kind == VALUE_MAP && value->count == 1;
+        const struct entry *member = is_single ? tree_find(value, name) : NULL;
+        *variant = member ? *member : *field;
+        return member != NULL;
+    }
+    if (value->tag[0] != '!' || strcmp(value->tag + 1, name) != 0)
+        return false;
+    struct value *untagged = loader_allocate(loader, 1, sizeof *untagged);
+    if (!untagged)
+        return false;
+    *untagged = *value;
+    untagged->tag = NULL;
+    *variant = (struct entry){.key = name, .value = untagged, .position = field->position};
+    return true;
+}
+
+static void rewrite_revision(struct draft *node, const struct entry *rev)
+{
+    static const char *const kinds[][2] = {{"Branch", "branch"}, {"Tag", "tag"}, {"Rev", "rev"}};
+    struct entry variant;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (find_variant(node->loader, rev, kinds[i][0], &variant)) {
+            add_as(node, &variant, kinds[i][1]);
+            return;
+        }
+    }
+    add_as(node, rev, "rev");
+}
+
+static void rewrite_repository(struct draft *node, const struct entry *git)
+{
+    static const char form[] = "write \"!GitBranch {repo: URL, rev: !Branch name}\"";
+    struct loader *loader = node->loader;
+    if (!field_is(loader, git, VALUE_MAP, form))
+        return;
+    for (size_t i = 0; i < git->value->count; i++) {
+        const struct entry *field = &git->value->entries[i];
+        if (strcmp(field->key, "repo") != 0 && strcmp(field->key, "rev") != 0)
+            loader_unknown(loader, field->position, "key",
+                           &(struct suggestion){.typed = field->key}, form);
+    }
+    const struct entry *repo = tree_find(git->value, "repo");
+    const struct entry *rev = tree_find(git->value, "rev");
+    if (!repo) {
+        problems_error(loader->problems, git->position, "this source has no repo; %s", form);
+        return;
+    }
+    add_as(node, repo, "git");
+    if (rev)
+        rewrite_revision(node, rev);
+}
+
+/* `source` was the program until 0.3.11. Beside `path`, it says where the program comes from. */
+static void rewrite_source(struct draft *node, const struct entry *source, bool has_path)
+{
+    const struct value *value = source->value;
+    bool is_local = value->tag ? strcmp(value->tag, "!Local") == 0
+                               : value->text && strcmp(value->text, "Local") == 0;
+    struct entry git;
+    if (is_local)
+        return;
+    if (find_variant(node->loader, source, "GitBranch", &git))
+        rewrite_repository(node, &git);
+    else if (!has_path)
+        add_as(node, source, "path");
+    else
+        problems_error(node->loader->problems, value->position,
+                       "beside \"path\", a source is Local or !GitBranch; remove it");
+}
+
+/* Makes `env` the node's variables, over those that it has so far. */
+static void overlay_env(struct draft *node, const struct entry *env)
+{
+    struct loader *loader = node->loader;
+    if (!field_is(loader, env, VALUE_MAP, "write \"NAME: value\" on each line below it"))
+        return;
+    const struct entry *below = tree_find(node->value, "env");
+    if (!below) {
+        add_as(node, env, "env");
+        return;
+    }
+    struct draft both;
+    if (below->value->kind != VALUE_MAP || below->value->tag ||
+        !draft_start(&both, loader, VALUE_MAP, below->value->position,
+                     below->value->count + env->value->count))
+        return;
+    struct names upper = {0};
+    for (size_t i = 0; i < env->value->count; i++)
+        loader_index(loader, &upper, env->value->entries[i].key, i);
+    for (size_t i = 0; i < below->value->count; i++)
+        if (dora__names_find(&upper, below->value->entries[i].key) == NO_INDEX)
+            append(&both, below->value->entries[i]);
+    for (size_t i = 0; i < env->value->count; i++)
+        append(&both, env->value->entries[i]);
+    dora__names_free(&upper);
+    node->entries[below - node->entries].value = both.value;
+}
+
+/* Moves the keys of `custom` up into the node. */
+static void rewrite_custom(struct draft *node, const struct value *custom)
+{
+    static const char *const old_keys[] = {"run", "source", "env", "envs", "working_directory",
+                                           NULL};
+    struct loader *loader = node->loader;
+    struct names outer = {0};
+    for (size_t i = 0; i < node->value->count; i++)
+        loader_index(loader, &outer, node->entries[i].key, i);
+    for (const struct entry *field = custom->entries; field < custom->entries + custom->count;
+         field++) {
+        size_t rival = dora__names_find(&outer, field->key);
+        if (is_one_of(field->key, old_keys) || field->value->kind == VALUE_NULL)
+            continue;
+        if (rival == NO_INDEX)
+            append(node, *field);
+        else
+            report_rival(loader, field, &node->entries[rival]);
+    }
+    dora__names_free(&outer);
+
+    const struct entry *run = tree_find(custom, "run");
+    const struct entry *source = tree_find(custom, "source");
+    if (run)
+        rewrite_run(node, run);
+    if (source)
+        rewrite_source(node, source, tree_find(custom, "path"));
+    overlay_env(node, tree_find(custom, "env"));
+    overlay_env(node, tree_find(custom, "envs"));
+    find_old(loader, custom, "working_directory", "it never had an effect, so remove it");
+}
+
+const struct value *legacy_node(struct loader *loader, const struct value *map)
+{
+    /* `run` and `source` may each become two keys. */
+    enum { MOST_ADDED_KEYS = 2 };
+    static const char *const old_keys[] = {"custom", "_unstable_deploy", NULL};
+    if (!has_any(map, old_keys))
+        return map;
+    const struct entry *custom = find_old(
+        loader, map, "custom", "move its keys up into the node, with the program as \"path\"");
+    if (!field_is(loader, custom, VALUE_MAP, "write \"path:\" with the program in its place"))
+        custom = NULL;
+    size_t room = map->count + (custom ? custom->value->count + MOST_ADDED_KEYS : 0);
+    struct draft node;
+    if (!draft_start(&node, loader, VALUE_MAP, map->position, room))
+        return map;
+    copy_except(&node, map, old_keys);
+    rewrite_deploy(&node, map, "write \"deploy\"");
+    if (custom)
+        rewrite_custom(&node, custom->value);
+    return node.value;
+}
+
+bool legacy_allows_port(struct loader *loader, const char *id, struct position position,
+                        const char *remedy)
+{
+    struct cursor cursor = cursor_start(id, strlen(id));
+    while (cursor.at < cursor.end)
+        if (is_control(cursor_next(&cursor)))
+            return false;
+    if (!*id)
+        return false;
+    if (loader_first_mention(loader, "old port id"))
+        problems_warning(loader->problems, position, "an id such as %s is from an older dora; %s",
+                         quote(id).text, remedy);
+    return true;
+}
+
+bool legacy_expands_in_path(struct loader *loader, const char *name, bool has_default,
+                            struct position position)
+{
+    if (!has_default && !getenv(name))
+        return false;
+    if (loader_first_mention(loader, "old path variable"))
+        problems_warning(loader->problems, position,
+                         "a variable such as %s in a path is from an older dora; use a relative "
+                         "path, $HOME or $DORA_WORKSPACE",
+                         quote(name).text);
+    return true;
+}

@@ -1,0 +1,13 @@
+/* The keys that say how things run, rather than what runs or how it is wired. */
+#ifndef DORA_DATAFLOW_SETTINGS_H
+#define DORA_DATAFLOW_SETTINGS_H
+
+#include "dataflow/tree.h"
+
+void settings_read_root(struct loader *loader, const struct value *fields);
+/* Also fills in the defaults. */
+void settings_read_node(struct loader *loader, const struct value *fields, struct flow_node *node);
+/* The part that an operator may set too, for its whole node. */
+void settings_read_logs(struct loader *loader, const struct value *fields, struct flow_node *node);
+
+#endif
