@@ -48,6 +48,7 @@ struct problems {
     struct problem_list warnings;
     char *path;
     struct text source; /* the file as UTF-8, with "\n" line ends */
+    bool is_module;     /* set before loading: the file is a module, to be checked alone */
     struct further_file *files;
     size_t file_count;
     size_t file_capacity;

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "dataflow/bounds.h"
+#include "dataflow/modules.h"
 #include "dataflow/syntax.h"
 
 #define CORE_TAG_PREFIX "tag:yaml.org,2002:"
@@ -297,6 +298,14 @@ static bool collect_members(struct builder *builder, size_t first_child)
     return ok;
 }
 
+void tree_measure(struct extent *parent, const struct entry *entry)
+{
+    struct extent extent = entry->value->extent;
+    parent->values += extent.values + (entry->key != NULL);
+    parent->bytes += extent.bytes + (entry->key ? strlen(entry->key) : 0);
+    parent->depth = MAX_OF(parent->depth, extent.depth + 1);
+}
+
 static bool adopt(struct builder *builder, struct value *parent, const struct entry_array *array,
                   size_t first)
 {
@@ -305,12 +314,8 @@ static bool adopt(struct builder *builder, struct value *parent, const struct en
         return false;
     parent->entries = entries;
     for (size_t i = first; i < array->count; i++) {
-        struct entry entry = array->items[i];
-        struct extent extent = entry.value->extent;
-        parent->extent.values += extent.values + (entry.key != NULL);
-        parent->extent.bytes += extent.bytes + (entry.key ? strlen(entry.key) : 0);
-        parent->extent.depth = MAX_OF(parent->extent.depth, extent.depth + 1);
-        entries[parent->count++] = entry;
+        tree_measure(&parent->extent, &array->items[i]);
+        entries[parent->count++] = array->items[i];
     }
     return true;
 }
@@ -396,7 +401,8 @@ static const struct value *parse(struct loader *loader, const struct source *sou
 const struct value *tree_parse(struct loader *loader)
 {
     struct source source = source_of_main_file(loader->problems);
-    return parse(loader, &source, "list the dataflow's nodes under \"nodes:\"");
+    const struct value *root = parse(loader, &source, "list the dataflow's nodes under \"nodes:\"");
+    return root ? modules_expand(loader, root) : NULL;
 }
 
 const struct value *tree_load(struct loader *loader, const char *path, struct position named_at)

@@ -34,12 +34,16 @@ struct value {
     struct extent extent;
 };
 
-/* Parses the source that the loader's problems hold. NULL if there is nothing sound to read. */
+/* Parses the source that the loader's problems hold, and expands its modules. NULL if there is
+ * nothing sound to read. */
 const struct value *tree_parse(struct loader *loader);
 /* Reads and parses a further file, of at most 1 MiB; the tree's positions point into that file.
  * NULL after reporting why not: at `named_at`, which may be WHOLE_FILE, if it cannot be read.
  * Each call reads anew, so a caller keeps the tree of a file that it needs again. */
 const struct value *tree_load(struct loader *loader, const char *path, struct position named_at);
+
+/* Adds an entry to the extent of the list or map that holds it. */
+void tree_measure(struct extent *parent, const struct entry *entry);
 
 /* NULL if the key is absent or empty. */
 const struct entry *tree_find(const struct value *map, const char *key);

@@ -1,0 +1,13 @@
+/* A dataflow as YAML again, with its modules flattened. */
+#ifndef DORA_DATAFLOW_EMIT_H
+#define DORA_DATAFLOW_EMIT_H
+
+#include <stdbool.h>
+
+#include "dataflow/problems.h"
+
+/* Appends the dataflow whose source `problems` holds, once that has loaded. Values stay as they
+ * were typed; comments are lost, and aliases become copies. Returns false after adding an error. */
+bool emit_dataflow(struct problems *problems, struct text *out);
+
+#endif
