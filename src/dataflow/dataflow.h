@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "base/level.h"
+#include "base/names.h"
 #include "dataflow/problems.h"
 
 enum queue_policy { QUEUE_DROP_OLDEST, QUEUE_LATEST, QUEUE_BACKPRESSURE, QUEUE_LOSSLESS };
@@ -68,8 +69,7 @@ struct flow_endpoint {
     struct flow_input *inputs;
     size_t input_count;
     const char **outputs;
-    const char *
-        *output_types; /* beside `outputs`; NULL, or with NULL for an output that has none */
+    const char **output_types;   /* beside `outputs`; NULL, or with NULL for an untyped one */
     const char **output_formats; /* in the same way, as `format` of an input */
     size_t output_count;
     size_t stdout_output;    /* send_stdout_as, or NO_INDEX */

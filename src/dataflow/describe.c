@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "dataflow/fields.h"
 #include "dataflow/keys.h"
 #include "dataflow/numbers.h"
 #include "dataflow/stages.h"
@@ -285,12 +286,9 @@ static void add_build_list(struct writer *writer, const struct flow_node *node)
 static bool holds_text(const struct entry *field)
 {
     static const char *const keys[] = {
-        "id",     "name", "description", "path",           "path_sha256",  "build",    "git",
-        "branch", "tag",  "rev",         "send_stdout_as", "send_logs_as", "exit_with"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (is_key(field, keys[i]))
-            return true;
-    return false;
+        "id",     "name", "description", "path",           "path_sha256",  "build",     "git",
+        "branch", "tag",  "rev",         "send_stdout_as", "send_logs_as", "exit_with", NULL};
+    return word_is_among(field->key, keys);
 }
 
 static bool holds_ports(const struct entry *field)

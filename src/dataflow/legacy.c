@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "dataflow/characters.h"
 #include "dataflow/fields.h"
+#include "dataflow/words.h"
 
 #define BLANKS " \t\r\n"
 
@@ -52,25 +53,18 @@ static void add_as(struct draft *draft, const struct entry *old, const char *key
         append(draft, entry);
 }
 
-static bool is_one_of(const char *key, const char *const *keys)
-{
-    while (*keys && strcmp(key, *keys) != 0)
-        keys++;
-    return *keys != NULL;
-}
-
 /* Copies all but the `old` keys. Empty values are left out, since they would hide later ones. */
 static void copy_except(struct draft *draft, const struct value *map, const char *const *old)
 {
     for (size_t i = 0; i < map->count; i++)
-        if (!is_one_of(map->entries[i].key, old) && map->entries[i].value->kind != VALUE_NULL)
+        if (!word_is_among(map->entries[i].key, old) && map->entries[i].value->kind != VALUE_NULL)
             append(draft, map->entries[i]);
 }
 
 static bool has_any(const struct value *map, const char *const *keys)
 {
     for (size_t i = 0; i < map->count; i++)
-        if (is_one_of(map->entries[i].key, keys))
+        if (word_is_among(map->entries[i].key, keys))
             return true;
     return false;
 }
@@ -140,7 +134,9 @@ const struct value *legacy_root(struct loader *loader, const struct value *map)
 static void rewrite_run(struct draft *node, const struct entry *run)
 {
     struct loader *loader = node->loader;
-    const char *line = field_text(loader, run).value;
+    struct flow_text text = field_text(loader, run);
+    words_warn_of_false_space(loader, text);
+    const char *line = text.value;
     size_t count = 0;
     for (const char *at = line ? line : ""; *(at += strspn(at, BLANKS)); at += strcspn(at, BLANKS))
         count++;
@@ -282,7 +278,7 @@ static void rewrite_custom(struct draft *node, const struct value *custom)
     for (const struct entry *field = custom->entries; field < custom->entries + custom->count;
          field++) {
         size_t rival = dora__names_find(&outer, field->key);
-        if (is_one_of(field->key, old_keys) || field->value->kind == VALUE_NULL)
+        if (word_is_among(field->key, old_keys) || field->value->kind == VALUE_NULL)
             continue;
         if (rival == NO_INDEX)
             append(node, *field);
@@ -311,16 +307,17 @@ const struct value *legacy_node(struct loader *loader, const struct value *map)
         return map;
     const struct entry *custom = find_old(
         loader, map, "custom", "move its keys up into the node, with the program as \"path\"");
-    if (!field_is(loader, custom, VALUE_MAP, "write \"path:\" with the program in its place"))
-        custom = NULL;
+    bool is_map = field_is(loader, custom, VALUE_MAP, "write \"path:\" with the program instead");
     size_t room = map->count + (custom ? custom->value->count + MOST_ADDED_KEYS : 0);
     struct draft node;
     if (!draft_start(&node, loader, VALUE_MAP, map->position, room))
         return map;
     copy_except(&node, map, old_keys);
     rewrite_deploy(&node, map, "write \"deploy\"");
-    if (custom)
+    if (custom && is_map)
         rewrite_custom(&node, custom->value);
+    else if (custom && custom->value->text)
+        add_as(&node, custom, "path");
     return node.value;
 }
 

@@ -31,16 +31,9 @@ struct expansion {
     struct text result;
 };
 
-static bool is_one_of(const char *name, const char *const *names)
-{
-    while (*names && strcmp(name, *names) != 0)
-        names++;
-    return *names != NULL;
-}
-
 bool dataflow_reserves_variable(const char *name)
 {
-    return is_one_of(name, reserved_variables);
+    return word_is_among(name, reserved_variables);
 }
 
 static struct position here(const struct expansion *expansion)
@@ -112,7 +105,7 @@ static bool is_reference(const struct expansion *expansion, const char *name, bo
 {
     if (!expansion->is_path)
         return *name || expansion->at[1] == '{';
-    return is_one_of(name, path_variables) ||
+    return word_is_among(name, path_variables) ||
            (*name && legacy_expands_in_path(expansion->loader, name, has_default,
                                             expansion->value->position));
 }

@@ -93,8 +93,8 @@ static void keep_words(struct loader *loader, struct text *words, struct flow_co
         command->words[command->word_count++] = word;
 }
 
-/* Commands copied from a web page often hold one. In a line with quotes it may well be meant. */
-static void warn_of_false_space(struct loader *loader, struct flow_text line)
+/* In a line with quotes it may well be meant. */
+void words_warn_of_false_space(struct loader *loader, struct flow_text line)
 {
     if (!line.value || strpbrk(line.value, "\"'"))
         return;
@@ -155,7 +155,7 @@ static struct flow_text read_line(struct loader *loader, const struct entry *fie
     if (is_list(field))
         return join_words(loader, field->value);
     struct flow_text line = field_text(loader, field);
-    warn_of_false_space(loader, line);
+    words_warn_of_false_space(loader, line);
     return line;
 }
 
@@ -193,7 +193,7 @@ static void read_build_line(struct loader *loader, const char *line, size_t leng
                             struct position position, struct flow_command *command)
 {
     command->line = (struct flow_text){loader_copy(loader, line, length), position};
-    warn_of_false_space(loader, command->line);
+    words_warn_of_false_space(loader, command->line);
     split_line(loader, split_build, command);
     warn_of_shell_syntax(loader, command);
 }

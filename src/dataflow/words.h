@@ -13,4 +13,7 @@ void words_read_unsplit(struct loader *loader, const struct entry *field,
 void words_read_build(struct loader *loader, const struct entry *field,
                       struct flow_command **commands, size_t *count);
 
+/* Commands copied from a web page often hold a space that separates nothing. */
+void words_warn_of_false_space(struct loader *loader, struct flow_text line);
+
 #endif

@@ -16,6 +16,7 @@
 #define NODE "nodes:\n- id: a\n  path: a.py\n"
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+static struct load_options options;
 static struct problems problems;
 static struct dataflow *flow;
 
@@ -35,7 +36,7 @@ static void load_bytes(const char *bytes, size_t length)
     assert_int_equal(write(file, bytes, length), length);
     close(file);
     unload(NULL);
-    flow = dataflow_load(path, &problems);
+    flow = dataflow_load_with(path, &options, &problems);
     remove(path);
     if (!flow)
         fail_msg("%s", problems.errors.items[0].message);
@@ -207,8 +208,112 @@ static void variables_expand(void **state)
         assert_string_equal(node->env[0].value, cases[i][1]);
     }
     setenv("DORA_WORKSPACE", "/w", 1);
-    assert_string_equal(load("nodes:\n- id: a\n  path: ${DORA_WORKSPACE}/$SET/$$\n")->path.value,
-                        "/w/$SET/$$");
+    assert_string_equal(load("nodes:\n- id: a\n  path: ${DORA_WORKSPACE}/$UNSET/$$\n")->path.value,
+                        "/w/$UNSET/$$");
+    assert_int_equal(problems.warnings.count, 0);
+}
+
+static void inspecting_needs_no_variables(void **state)
+{
+    (void)state;
+    unsetenv("UNSET");
+    options.only_inspects = true;
+    const struct flow_node *node = load(NODE "  env: {V: 'a${UNSET}b$$'}\n");
+    options.only_inspects = false;
+    assert_string_equal(node->env[0].value, "a${UNSET}b$");
+    assert_int_equal(problems.warnings.count, 1);
+}
+
+static void settings_have_values_and_defaults(void **state)
+{
+    (void)state;
+    const struct flow_node *nodes =
+        load("exit_with: b\ndeploy: {machine: unused}\n" NODE
+             "- {id: b, path: b, name: N, description: D, deploy: {machine: arm},\n"
+             "   cpu_affinity: [3, 0], max_log_size: 2KB, max_rotated_files: 0}\n"
+             "- {id: c, operator: {python: c.py, description: O, max_log_size: 7}}\n");
+    assert_int_equal(flow->exit_with, 1);
+    assert_null(nodes[0].machine);
+    assert_int_equal(nodes[0].max_log_bytes + nodes[0].cpu_count, 0);
+    assert_int_equal(nodes[0].max_rotated_files, 5);
+    assert_string_equal(nodes[1].name, "N");
+    assert_string_equal(nodes[1].description, "D");
+    assert_string_equal(nodes[1].machine, "arm");
+    assert_int_equal(nodes[1].cpu_count, 2);
+    assert_memory_equal(nodes[1].cpus, ((uint32_t[]){3, 0}), 2 * sizeof(uint32_t));
+    assert_int_equal(nodes[1].max_log_bytes, 2 * KIB);
+    assert_int_equal(nodes[1].max_rotated_files, 0);
+    assert_int_equal(nodes[2].max_log_bytes, 7);
+    assert_string_equal(flow->endpoints[2].description, "O");
+}
+
+static void programs_have_kinds(void **state)
+{
+    (void)state;
+#define FOUR_TIMES(text) text text text text
+    const struct flow_node *nodes =
+        load("nodes:\n"
+             "- {id: a, path: shell.py, git: ../repo, rev: 1234567}\n"
+             "- {id: b, path: shell, args: \"echo a | b # it's\"}\n"
+             "- {id: c, path: dynamic}\n"
+             "- {id: d, operator: {shared-library: 'http://example.invalid/libd.so'}}\n"
+             "- id: e\n"
+             "  path: https://example.invalid/$HOME\n"
+             "  path_sha256: " FOUR_TIMES("0123456789ABCDEF"));
+    assert_int_equal(nodes[0].program_kind, PROGRAM_FILE);
+    assert_string_equal(nodes[0].git.url.value, "../repo");
+    assert_string_equal(nodes[0].git.rev, "1234567");
+    assert_non_null(strstr(flow->descriptor_json, "\"rev\":\"1234567\""));
+    assert_int_equal(nodes[1].program_kind, PROGRAM_SHELL);
+    assert_string_equal(nodes[1].args.line.value, "echo a | b # it's");
+    assert_int_equal(nodes[2].program_kind, PROGRAM_DYNAMIC);
+    assert_true(flow->endpoints[3].hosted.is_url);
+    assert_int_equal(nodes[4].program_kind, PROGRAM_URL);
+    assert_string_equal(nodes[4].path.value, "https://example.invalid/$HOME");
+    assert_string_equal(nodes[4].path_sha256.value, FOUR_TIMES("0123456789abcdef"));
+    assert_int_equal(flow->exit_with, NO_INDEX);
+    assert_int_equal(problems.warnings.count, 0);
+}
+
+static void edges_of_logs_never_wait(void **state)
+{
+    (void)state;
+    load("x-w: &w {queue_policy: lossless}\n" NODE
+         "  inputs: {all: dora/logs, some: {<<: *w, source: dora/logs/warn/b},\n"
+         "    lines: {<<: *w, source: b/lines}, logs: {<<: *w, source: b/logs}}\n"
+         "- id: b\n"
+         "  operator: {python: b, outputs: [logs, lines], send_stdout_as: lines, send_logs_as: "
+         "logs}\n");
+    const struct flow_input *inputs = flow->endpoints[0].inputs;
+    assert_int_equal(inputs[0].kind, INPUT_LOGS);
+    assert_int_equal(inputs[0].log_level, LEVEL_STDOUT);
+    assert_int_equal(inputs[0].log_node, NO_INDEX);
+    assert_int_equal(inputs[1].log_level, LEVEL_WARN);
+    assert_int_equal(inputs[1].log_node, 1);
+    assert_int_equal(flow->endpoints[0].stdout_output, NO_INDEX);
+    assert_int_equal(flow->endpoints[1].stdout_output, 1);
+    assert_int_equal(flow->endpoints[1].logs_output, 0);
+    for (size_t i = 0; i < 4; i++)
+        assert_false(inputs[i].waits);
+}
+
+static void old_repositories_and_machines_are_kept(void **state)
+{
+    (void)state;
+    const struct flow_node *nodes =
+        load("_unstable_deploy: {machine: base}\n"
+             "nodes:\n"
+             "- {id: a, custom: {path: p, source: !GitBranch {repo: r, rev: !Branch main}}}\n"
+             "- {id: b, custom: {path: p, source: {GitBranch: {repo: r, rev: {Tag: v1}}}}}\n"
+             "- {id: c, custom: {path: p, source: !GitBranch {repo: r, rev: !Rev 12ab}}}\n"
+             "- {id: d, custom: {path: p, source: Local}, _unstable_deploy: {machine: arm}}\n");
+    assert_string_equal(nodes[0].git.url.value, "r");
+    assert_string_equal(nodes[0].git.branch, "main");
+    assert_string_equal(nodes[1].git.tag, "v1");
+    assert_string_equal(nodes[2].git.rev, "12ab");
+    assert_null(nodes[3].git.url.value);
+    assert_string_equal(nodes[0].machine, "base");
+    assert_string_equal(nodes[3].machine, "arm");
 }
 
 static void policies_set_the_capacity(void **state)
@@ -317,6 +422,11 @@ int main(void)
         TEST(args_split_as_in_a_shell),
         TEST(build_has_a_command_a_line),
         TEST(variables_expand),
+        TEST(inspecting_needs_no_variables),
+        TEST(settings_have_values_and_defaults),
+        TEST(programs_have_kinds),
+        TEST(edges_of_logs_never_wait),
+        TEST(old_repositories_and_machines_are_kept),
         TEST(policies_set_the_capacity),
         TEST(timers_have_periods),
         TEST(the_feedback_edge_stops_waiting),

@@ -138,7 +138,7 @@ static void long_lines_are_windowed(void **state)
     repeat(" ", 5000);
     repeat("é]", 1);
     repeat(" ", 5000);
-    assert_built_is_told("flow.yml:4:5013: \"é\" cannot be an id");
+    assert_built_is_told("flow.yml:4:5013: warning: an id such as \"é\"");
     assert_true(report.length < 400);
     const char *line = strstr(report.data, "    4 | ...");
     const char *caret_line = strchr(line, '\n') + 1;
@@ -243,21 +243,70 @@ static void what_is_not_built_never_passes_silently(void **state)
 {
     (void)state;
     static const struct mistake mistakes[] = {
-        {NODE "  cpu_affinity: [0]\n- {id: b, path: b, cpu_affinity: [1]}\n",
-         "4:3: warning: this version ignores \"cpu_affinity\"\n"},
+        {NODE "  max_restarts: 1\n- {id: b, path: b, max_restarts: 2}\n",
+         "4:3: warning: this version ignores \"max_restarts\"\n"},
+        {NODE "  deploy: {machine: arm}\ndeploy: {}\n",
+         "5:1: warning: this version ignores \"deploy\", so every node runs on this machine\n"},
         {"nodes:\n- {id: a, operator: {wasm: a.wasm}}\n",
          "2:22: dora-c does not run \"wasm\" operators; compile the operator as a "
          "\"shared-library\"\n"},
-        {NODE "  git: g\n  branch: b\n", "4:3: this version does not support \"git\"; clone the "
-                                         "repository and point \"path\" into it\n"},
-        {"nodes:\n- {id: a, path: 'https://example.invalid/a'}\n",
-         "2:17: this version does not support a URL as a path; download the file and give its "
-         "path\n"},
-        {NODE "  inputs: {i: dora/logs/warn}\n",
-         "4:15: this version does not support \"dora/logs\" inputs; remove the input, and read the "
-         "log files\n"},
         {"nodes:\n- {id: a, hub: x@1}\n",
          "2:11: dora-c does not run \"hub\" nodes; install the node and give its \"path\"\n"},
+        {0},
+    };
+    assert_mistakes(mistakes);
+}
+
+static void mistakes_in_settings(void **state)
+{
+    (void)state;
+    static const struct mistake mistakes[] = {
+        {NODE "  restart_policy: on_failure\n",
+         "4:3: warning: this version ignores \"restart_policy\"\n"
+         "4:19: unknown restart policy \"on_failure\"; did you mean \"on-failure\"?\n"},
+        {NODE "health_check_interval: 0\n",
+         "4:1: warning: this version ignores \"health_check_interval\"\n"
+         "4:24: health_check_interval cannot be \"0\"; write seconds above 0, such as 5\n"},
+        {NODE "  deploy: {machin: arm}\n",
+         "4:3: warning: this version ignores \"deploy\", so every node runs on this machine\n"
+         "4:12: unknown key \"machin\"; did you mean \"machine\"?\n"},
+        {NODE "  inputs: {i: {source: dora/logs, input_timeout: -1}}\n",
+         "4:35: warning: this version ignores \"input_timeout\"\n"
+         "4:50: input_timeout cannot be \"-1\"; write seconds such as 2.5, from 0 to 100 years\n"},
+        {NODE "  cpu_affinity: [0, -1]\n",
+         "4:21: a CPU cannot be \"-1\"; write a whole number from 0 to 65535\n"},
+        {NODE "  max_rotated_files: 101\n",
+         "4:22: max_rotated_files cannot be \"101\"; write a whole number from 0 to 100\n"},
+        {NODE "  params: {a: 1}\n",
+         "4:3: only a node with \"module\" has \"params\"; pass values with \"env\" or \"args\"\n"},
+        {NODE "- {id: camera, path: c}\nexit_with: camrea\n",
+         "5:12: unknown node \"camrea\"; did you mean \"camera\"?\n"},
+        {NODE "  inputs: {i: dora/logs/eror/zebra}\n",
+         "4:25: unknown log level \"eror\"; did you mean \"error\"?\n"
+         "4:30: unknown node \"zebra\"; add a node with this id, or name another\n"},
+        {NODE "  outputs: [lines]\n  send_stdout_as: line\n",
+         "5:19: warning: unknown output \"line\", so send_stdout_as sends nothing; did you mean "
+         "\"lines\"?\n"},
+        {0},
+    };
+    assert_mistakes(mistakes);
+}
+
+static void mistakes_in_programs(void **state)
+{
+    (void)state;
+    static const struct mistake mistakes[] = {
+        {NODE "  branch: b\n", "4:3: \"branch\" needs a repository; add \"git:\" with its URL\n"},
+        {NODE "  git: g\n  branch: b\n  rev: r\n",
+         "6:3: a node has \"branch\" or \"rev\", not both; remove one\n"},
+        {NODE "  git: --help\n",
+         "4:8: git cannot be \"--help\"; write a name that does not start with \"-\"\n"},
+        {NODE "  path_sha256: abc\n",
+         "4:16: path_sha256 cannot be \"abc\"; write the 64 hex digits that sha256sum prints\n"},
+        {"nodes:\n- {id: a, path: shell}\n",
+         "2:17: \"path: shell\" has no command; add \"args:\" with the line to run\n"},
+        {"nodes:\n- {id: a, path: 'https:///a'}\n",
+         "2:17: the URL \"https:///a\" has no host; write \"https://host/file\"\n"},
         {0},
     };
     assert_mistakes(mistakes);
@@ -350,7 +399,7 @@ static void only_the_earliest_errors_are_shown(void **state)
 {
     (void)state;
     repeat(NODE "  inputs: {i: nobody/o}\n  outputs:\n", 1);
-    repeat("  - not an id\n", 1000);
+    repeat("  - ''\n", 1000);
     assert_built_is_told("flow.yml: more errors are not shown; mend these first\n");
     assert_ptr_equal(strstr(report.data, "flow.yml:4:15: unknown node"), report.data);
     assert_int_equal(problems.errors.count, MOST_PROBLEMS_SHOWN);
@@ -367,6 +416,8 @@ int main(void)
         cmocka_unit_test(mistakes_of_value),
         cmocka_unit_test(one_mistake_is_told_once),
         cmocka_unit_test(what_is_not_built_never_passes_silently),
+        cmocka_unit_test(mistakes_in_settings),
+        cmocka_unit_test(mistakes_in_programs),
         cmocka_unit_test(mistakes_in_operators),
         cmocka_unit_test(warnings),
         cmocka_unit_test(limits_are_enforced),
