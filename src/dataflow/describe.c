@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "dataflow/fields.h"
 #include "dataflow/keys.h"
+#include "dataflow/modules.h"
 #include "dataflow/numbers.h"
 #include "dataflow/stages.h"
 #include "dataflow/timers.h"
@@ -356,7 +357,7 @@ static void add_node(struct writer *writer, size_t index)
     start_item(writer);
     add(writer, "{");
     for (size_t i = 0; i < fields->count; i++)
-        if (!holds_ports(&fields->entries[i]) && !is_key(&fields->entries[i], KEY_OF_INSTANCE))
+        if (!holds_ports(&fields->entries[i]) && !is_key(&fields->entries[i], MODULE_INSTANCE_KEY))
             add_node_field(writer, node, &fields->entries[i]);
     if (node->path.value)
         add_ports(writer, node->first_endpoint);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "dataflow/modules.h"
 
 enum support {
     WORKS,
@@ -66,7 +67,7 @@ static const struct key keys[] = {
     {KEY("operators", IN_NODE, WORKS)},
     {KEY("module", IN_NODE, WORKS), .replaces_path = true},
     {KEY("params", IN_NODE, WORKS)},
-    {KEY(KEY_OF_INSTANCE, IN_NODE, WORKS)},
+    {KEY(MODULE_INSTANCE_KEY, IN_NODE, WORKS)},
     {KEY("git", IN_NODE, WORKS)},
     {KEY("branch", IN_NODE, WORKS)},
     {KEY("tag", IN_NODE, WORKS)},
@@ -169,7 +170,7 @@ static const char *report_unknown(struct loader *loader, const struct value *fie
     struct suggestion name = {.typed = entry->key};
     if (!find_key_anywhere(entry->key))
         for (size_t i = 0; i < COUNT_OF(keys); i++)
-            if (belongs(&keys[i], place) && strcmp(keys[i].name, KEY_OF_INSTANCE) != 0 &&
+            if (belongs(&keys[i], place) && strcmp(keys[i].name, MODULE_INSTANCE_KEY) != 0 &&
                 !loader_suggest(loader, &name, keys[i].name))
                 break;
     const char *advice = advice_for_unknown(entry->key, place);

@@ -6,9 +6,6 @@
 
 enum key_place { AT_ROOT, IN_NODE, IN_INPUT, IN_OPERATOR, IN_PYTHON, IN_DEPLOY, IN_DEBUG };
 
-/* Flattening gives each node of a module this key, which holds the id of the instance. */
-#define KEY_OF_INSTANCE "\001module"
-
 /* Reports the map's unknown, ignored and refused keys, and returns a map of its known keys
  * that are not empty; NULL without memory. A misspelt key that is an error appears there under
  * its right name, so that it causes no further errors. */

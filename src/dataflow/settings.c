@@ -4,6 +4,7 @@
 #include "dataflow/bounds.h"
 #include "dataflow/fields.h"
 #include "dataflow/keys.h"
+#include "dataflow/modules.h"
 #include "dataflow/variables.h"
 
 enum { DEFAULT_ROTATED_FILES = 5 };
@@ -105,7 +106,7 @@ void settings_read_node(struct loader *loader, const struct value *fields, struc
 
     node->name = field_text(loader, tree_find(fields, "name")).value;
     node->description = field_text(loader, tree_find(fields, "description")).value;
-    node->module = field_text(loader, tree_find(fields, KEY_OF_INSTANCE)).value;
+    node->module = field_text(loader, tree_find(fields, MODULE_INSTANCE_KEY)).value;
     const char *machine = read_deploy(loader, tree_find(fields, "deploy"));
     node->machine = machine ? machine : loader->default_machine;
     variables_read(loader, tree_find(fields, "env"), &node->env, &node->env_count);
