@@ -5,16 +5,35 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <uv.h>
+
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "base/text.h"
 
-enum { HELP_COLUMN = 28, KEEP_GOING = -1 };
+enum { HELP_COLUMN = 30, KEEP_GOING = -1 };
+
+const struct command *const all_commands[] = {
+#define COMMAND(name) &name##_command,
+#include "command_list.inc"
+#undef COMMAND
+    NULL,
+};
+
+bool stream_has_colour(FILE *stream)
+{
+    const char *refusal = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+    if ((refusal && *refusal) || (terminal && strcmp(terminal, "dumb") == 0))
+        return false;
+    return uv_guess_handle(stream == stderr ? 2 : 1) == UV_TTY;
+}
 
 static void print_error(const char *format, va_list arguments) DORA_PRINTF(1, 0);
 
 static void print_error(const char *format, va_list arguments)
 {
-    fputs("error: ", stderr);
+    fputs(stream_has_colour(stderr) ? "\x1b[1;31merror:\x1b[0m " : "error: ", stderr);
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
 }
@@ -38,9 +57,33 @@ int report_usage(const struct command *command, const char *format, ...)
     return EXIT_USAGE;
 }
 
+int finish_stdout(void)
+{
+    if (fflush(stdout) == EOF || ferror(stdout))
+        return report_error("cannot write to standard output");
+    return EXIT_SUCCESS;
+}
+
+int find_choice(const struct command *command, const char *what, const char *word,
+                const char *const *choices, size_t *index)
+{
+    for (*index = 0; choices[*index]; ++*index)
+        if (strcmp(choices[*index], word) == 0)
+            return EXIT_SUCCESS;
+    struct text list = {0};
+    for (size_t i = 0; choices[i]; i++)
+        dora__text_format(&list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    int status = list.failed ? report_error("out of memory")
+                             : report_usage(command, "\"%s\" is no %s; use %s", word, what,
+                                            dora__text_string(&list));
+    dora__text_free(&list);
+    return status;
+}
+
 static void print_flag(const struct flag *flag)
 {
-    int width = printf("  --%s", flag->name);
+    int width = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
+    width += printf("--%s", flag->name);
     if (flag->value)
         width += printf(flag->value_is_optional ? "[=%s]" : " %s", flag->value);
     if (width >= HELP_COLUMN - 1) {
@@ -57,15 +100,19 @@ static int print_help(const struct command *command)
 {
     if (command->summary)
         printf("%s\n\n", command->summary);
-    printf("Usage: dora %s [OPTIONS]%s%s\n\nOptions:\n", command->name, command->operand ? " " : "",
-           command->operand ? command->operand : "");
+    printf("Usage: dora %s [OPTIONS]", command->name);
+    if (command->operand)
+        printf(command->operand_is_optional ? " [%s]" : " %s", command->operand);
+    if (command->second_operand)
+        printf(" [%s]", command->second_operand);
+    fputs("\n\nOptions:\n", stdout);
     for (const struct flag *flag = command->flags; flag->name; flag++)
         if (flag->help)
             print_flag(flag);
-    print_flag(&(struct flag){.name = "help", .help = "Show this"});
+    print_flag(&(struct flag){.name = "help", .help = "Show this", .letter = 'h'});
     if (command->example)
         printf("\nExample:\n  %s\n", command->example);
-    return EXIT_SUCCESS;
+    return finish_stdout();
 }
 
 static const struct flag *find_flag(const struct command *command, const char *name, size_t length)
@@ -84,11 +131,36 @@ static int refuse_flag(const struct command *command, const char *argument)
     snprintf(name, sizeof name, "%.*s", length - dashes, argument + dashes);
     struct suggestion suggestion = {.typed = name};
     for (const struct flag *flag = command->flags; flag->name; flag++)
-        dora__suggest(&suggestion, flag->name);
+        if (flag->help)
+            dora__suggest(&suggestion, flag->name);
+    dora__suggest(&suggestion, "help");
     if (suggestion.best)
         return report_usage(command, "unknown option \"%.*s\"; did you mean \"--%s\"?", length,
                             argument, suggestion.best);
     return report_usage(command, "unknown option \"%.*s\"", length, argument);
+}
+
+/* These two give the flag that `argument` names, or NULL, and set `value` if one is attached. */
+
+static const struct flag *match_long(const struct command *command, const char *argument,
+                                     const char **value)
+{
+    size_t length = strcspn(argument, "=");
+    if (argument[length])
+        *value = argument + length + 1;
+    return find_flag(command, argument + 2, length - 2);
+}
+
+static const struct flag *match_short(const struct command *command, const char *argument,
+                                      const char **value)
+{
+    const char *rest = argument + 2;
+    if (*rest)
+        *value = rest + (*rest == '=');
+    for (const struct flag *flag = command->flags; flag->name; flag++)
+        if (flag->letter == argument[1] && (flag->value || !*rest))
+            return flag;
+    return NULL;
 }
 
 /* `arguments[*at]` starts with a dash. Moves on past a value that stands apart. */
@@ -98,12 +170,11 @@ static int parse_flag(struct invocation *invocation, int count, char **arguments
     const char *argument = arguments[*at];
     if (strcmp(argument, "-h") == 0 || strcmp(argument, "--help") == 0)
         return print_help(command);
-    size_t length = strcspn(argument, "=");
-    const struct flag *flag =
-        argument[1] == '-' ? find_flag(command, argument + 2, length - 2) : NULL;
+    const char *value = NULL;
+    const struct flag *flag = argument[1] == '-' ? match_long(command, argument, &value)
+                                                 : match_short(command, argument, &value);
     if (!flag)
         return refuse_flag(command, argument);
-    const char *value = argument[length] ? argument + length + 1 : NULL;
     if (value && !flag->value)
         return report_usage(command, "--%s takes no value", flag->name);
     if (!value && flag->value && !flag->value_is_optional) {
@@ -128,10 +199,13 @@ static int parse(struct invocation *invocation, int count, char **arguments)
             status = parse_flag(invocation, count, arguments, &at);
         else if (command->operand && !invocation->operand)
             invocation->operand = argument;
+        else if (command->second_operand && !invocation->second_operand)
+            invocation->second_operand = argument;
         else
             status = report_usage(command, "unexpected argument \"%s\"", argument);
     }
-    if (status == KEEP_GOING && command->operand && !invocation->operand)
+    if (status == KEEP_GOING && command->operand && !command->operand_is_optional &&
+        !invocation->operand)
         return report_usage(command, "`dora %s` needs a %s", command->name, command->operand);
     return status;
 }

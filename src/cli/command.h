@@ -1,9 +1,11 @@
-/* A command and its flags, described once; parsing and help both come from the description. */
+/* A command and its flags, described once; parsing, help and completion come from the
+ * description. */
 #ifndef DORA_CLI_COMMAND_H
 #define DORA_CLI_COMMAND_H
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 #include <dora/error.h>
 
@@ -15,6 +17,10 @@ struct flag {
     const char *help;       /* NULL hides it */
     const char *variable;   /* an environment variable that stands in for it */
     bool value_is_optional; /* then it is given only as --name=value */
+    char letter;            /* its short form, such as 'f' for -f; 0 for none */
+    /* The values that completion offers, followed by NULL. Without them it offers paths for a
+     * value called FILE, PATH or DIR. */
+    const char *const *choices;
 };
 
 struct given_flag {
@@ -27,26 +33,43 @@ struct invocation {
     const char *operand;
     struct given_flag *flags; /* in the order given */
     size_t flag_count;
+    const char *second_operand;
 };
 
 struct command {
     const char *name;
     const char *summary; /* NULL hides the command from help */
-    const char *operand; /* what help calls the one required argument; NULL if it takes none */
+    const char *operand; /* what help calls its first argument; NULL if it takes none */
     const char *example;
     const struct flag *flags;
     int (*run)(const struct invocation *invocation); /* returns the exit status */
+    bool operand_is_optional;
+    const char *second_operand;         /* what help calls an optional second argument, or NULL */
+    const char *const *operand_choices; /* for the first, as `choices` of a flag */
 };
 
 #define COMMAND(name) extern const struct command name##_command;
 #include "command_list.inc"
 #undef COMMAND
 
+/* Every command, hidden ones too, followed by NULL. */
+extern const struct command *const all_commands[];
+
 /* Parses the arguments behind the command's name, and runs it or prints its help. */
 int command_main(const struct command *command, int count, char **arguments);
 
 /* The last value given for a flag, else its variable's, else NULL. */
 const char *flag_value(const struct invocation *invocation, const char *name);
+
+/* Finds `word` among `choices`, which NULL ends, or reports that it is no `what`, such as "shell".
+ * Returns EXIT_SUCCESS or EXIT_USAGE. */
+int find_choice(const struct command *command, const char *what, const char *word,
+                const char *const *choices, size_t *index);
+
+/* Whether stdout or stderr is a terminal, and the user has not turned colour off. */
+bool stream_has_colour(FILE *stream);
+/* Flushes stdout. Returns EXIT_SUCCESS, or reports that something was not written. */
+int finish_stdout(void);
 
 /* Both print "error: ..." on stderr. They return EXIT_FAILURE and EXIT_USAGE. */
 int report_error(const char *format, ...) DORA_PRINTF(1, 2);

@@ -2,37 +2,64 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "cli/command.h"
 
-static const struct command *const commands[] = {
-#define COMMAND(name) &name##_command,
-#include "command_list.inc"
-#undef COMMAND
+/* Commands of dora-rs that are not here, each list followed by NULL. */
+static const char *const unplanned[] = {"cluster", "hub", "self", NULL};
+static const char *const lacking[] = {
+    "clean",  "coordinator", "daemon", "destroy", "doctor", "down",   "inspect", "list",
+    "logs",   "node",        "param",  "ps",      "record", "replay", "restart", "start",
+    "status", "stop",        "system", "top",     "topic",  "trace",  "up",      NULL,
 };
 
 static void print_overview(FILE *stream)
 {
     fputs("A dataflow runtime for robots.\n\nUsage: dora COMMAND [OPTIONS]\n\nCommands:\n", stream);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (commands[i]->summary)
-            fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+    for (const struct command *const *command = all_commands; *command; command++)
+        if ((*command)->summary)
+            fprintf(stream, "  %-11s %s\n", (*command)->name, (*command)->summary);
     fputs("\nOptions:\n  -h, --help     Show this; after a command, show its options\n"
-          "  -V, --version  Show the version\n",
+          "  -V, --version  Show the version\n"
+          "\nExample:\n  dora new robot && dora run robot/dataflow.yml\n",
           stream);
 }
 
-static int run_named(const char *name, int count, char **arguments)
+static bool is_among(const char *name, const char *const *names)
 {
+    while (*names && strcmp(*names, name) != 0)
+        names++;
+    return *names != NULL;
+}
+
+static int refuse_option(const char *option)
+{
+    struct suggestion suggestion = {.typed = option};
+    dora__suggest(&suggestion, "--help");
+    dora__suggest(&suggestion, "--version");
+    if (suggestion.best)
+        return report_usage(NULL, "unknown option \"%s\"; did you mean \"%s\"?", option,
+                            suggestion.best);
+    return report_usage(NULL, "a command must come before \"%s\"", option);
+}
+
+static int refuse_command(const char *name)
+{
+    if (is_among(name, unplanned))
+        return report_usage(NULL, "`dora %s` belongs to dora-rs, and is not planned for dora-c",
+                            name);
+    if (is_among(name, lacking))
+        return report_usage(
+            NULL,
+            "this version of dora-c lacks `dora %s`; `dora run FILE` runs a dataflow with no "
+            "daemon, and shows its logs until it ends or Ctrl-C stops it",
+            name);
     struct suggestion suggestion = {.typed = name};
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (strcmp(commands[i]->name, name) == 0)
-            return command_main(commands[i], count, arguments);
-        if (commands[i]->summary)
-            dora__suggest(&suggestion, commands[i]->name);
-    }
+    for (const struct command *const *command = all_commands; *command; command++)
+        if ((*command)->summary)
+            dora__suggest(&suggestion, (*command)->name);
+    dora__suggest(&suggestion, "help");
     if (suggestion.best)
         return report_usage(NULL, "unknown command \"%s\"; did you mean \"%s\"?", name,
                             suggestion.best);
@@ -41,6 +68,14 @@ static int run_named(const char *name, int count, char **arguments)
     return report_usage(
         NULL, "dora-c has no command \"%s\"; `dora run FILE` checks, builds and runs a dataflow",
         name);
+}
+
+static int run_named(const char *name, int count, char **arguments)
+{
+    for (const struct command *const *command = all_commands; *command; command++)
+        if (strcmp((*command)->name, name) == 0)
+            return command_main(*command, count, arguments);
+    return name[0] == '-' ? refuse_option(name) : refuse_command(name);
 }
 
 static bool is_either(const char *argument, const char *first, const char *second)
@@ -55,13 +90,13 @@ int main(int argc, char **argv)
         return EXIT_USAGE;
     }
     bool is_help = strcmp(argv[1], "help") == 0;
-    if (is_help && argc > 2)
+    if (is_help && argc > 2 && argv[2][0] != '-' && strcmp(argv[2], "help") != 0)
         return run_named(argv[2], 1, (char *[]){"--help"});
     if (is_help || is_either(argv[1], "-h", "--help"))
         print_overview(stdout);
-    else if (is_either(argv[1], "-V", "--version"))
+    else if (is_either(argv[1], "-V", "--version") || strcmp(argv[1], "version") == 0)
         puts("dora-c " DORA_VERSION);
     else
         return run_named(argv[1], argc - 2, argv + 2);
-    return EXIT_SUCCESS;
+    return finish_stdout();
 }
