@@ -9,3 +9,10 @@ file(CONFIGURE OUTPUT command_list.inc CONTENT "${list}")
 
 dora_layer(cli USES operator supervisor)
 target_include_directories(dora_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+
+# Only files directly in templates/KIND/LANGUAGE count, so that trying one in place adds nothing.
+include("${PROJECT_SOURCE_DIR}/cmake/Embed.cmake")
+set(folder "${PROJECT_SOURCE_DIR}/templates")
+file(GLOB templates CONFIGURE_DEPENDS LIST_DIRECTORIES false RELATIVE "${folder}" "${folder}/*/*/*")
+list(FILTER templates EXCLUDE REGEX "(^|/)\\.|~$")
+dora_embed(dora_cli template_files "${folder}" .gitignore ${templates})

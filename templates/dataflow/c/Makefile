@@ -1,0 +1,7 @@
+CFLAGS ?= -O2 -Wall -Wextra
+
+all: build/talker build/listener
+
+build/%: %.c
+	mkdir -p build
+	$(CC) $(CFLAGS) $< $(shell dora config --cflags --libs) -o $@

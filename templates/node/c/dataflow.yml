@@ -1,0 +1,9 @@
+# Runs project_name on a timer.
+#   dora run dataflow.yml
+nodes:
+  - id: "project_name"
+    build: make --silent build/project_name
+    path: build/project_name
+    inputs:
+      tick: dora/timer/millis/100
+    outputs: [count]
