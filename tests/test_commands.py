@@ -1,0 +1,173 @@
+"""What all commands share: help, completion, refusals and colour."""
+
+import os
+import pty
+import re
+import select
+import subprocess
+
+import pytest
+
+from harness import PATIENCE_S
+
+
+def dora_says(flow, *arguments, status=0):
+    return flow.command(flow.dora, *arguments).finish(status).text
+
+
+def listed_commands(flow):
+    names = re.findall(r"^  (\w+)  ", dora_says(flow, "--help"), re.MULTILINE)
+    assert {"completion", "new", "run", "templates"} <= set(names)
+    return names
+
+
+def listed_flags(flow, name):
+    return re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", dora_says(flow, name, "-h"), re.MULTILINE)
+
+
+def test_every_command_has_an_example_that_uses_its_own_flags(flow):
+    for name in listed_commands(flow):
+        text = dora_says(flow, name, "--help")
+        assert text == dora_says(flow, "help", name)
+        example = text.partition("\nExample:\n")[2]
+        uses = re.findall(rf"dora {name}\b([^|&\n]*)", example)
+        assert uses, text
+        assert set(re.findall(r"--[\w-]+", " ".join(uses))) <= set(listed_flags(flow, name))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "answer"),
+    [
+        (["new", "-h"], 0, "Usage: dora new [OPTIONS] NAME [DIR]\n"),
+        (["completion", "-h"], 0, "Usage: dora completion [OPTIONS] [SHELL]\n"),
+        (["help", "help"], 0, "Usage: dora COMMAND"),
+        (["version"], 0, "dora-c "),
+        (["tempaltes"], 2, 'did you mean "templates"?'),
+        (["--verison"], 2, 'did you mean "--version"?'),
+        (["--uv", "run"], 2, 'a command must come before "--uv"'),
+        (["new", "a", "--knid=node"], 2, 'unknown option "--knid"; did you mean "--kind"?'),
+        (["new", "a", "-lang", "c"], 2, 'did you mean "--lang"?'),
+        (["new", "--hlep"], 2, 'did you mean "--help"?'),
+        (["new", "-x"], 2, 'unknown option "-x"\n'),
+        (["hub", "search"], 2, "`dora hub` belongs to dora-rs, and is not planned"),
+        (["cluster"], 2, "`dora cluster` belongs to dora-rs, and is not planned"),
+        (["help", "self"], 2, "`dora self` belongs to dora-rs, and is not planned"),
+        (["up"], 2, "this version of dora-c lacks `dora up`"),
+        (["start", "a.yml"], 2, "this version of dora-c lacks `dora start`"),
+        (["completion", "elvish"], 2, "use bash, zsh or fish"),
+    ],
+)
+def test_usage(flow, arguments, status, answer):
+    assert answer in dora_says(flow, *arguments, status=status)
+
+
+@pytest.mark.parametrize("flag", [["-f", "json"], ["-fjson"], ["-f=json"]])
+def test_a_short_flag_stands_for_its_long_one(flow, flag):
+    flow.write("flow.yml", "nodes: [{id: a, path: sh}]")
+    expected = dora_says(flow, "check", "flow.yml", "--format", "json")
+    assert dora_says(flow, "check", *flag, "flow.yml") == expected
+
+
+def test_output_that_cannot_be_written_is_an_error(flow):
+    run = flow.command("sh", "-c", '"$0" completion bash >/dev/full', flow.dora).finish(1)
+    assert "cannot write to standard output" in run.text
+
+
+class Terminal:
+    """A command on a terminal of its own."""
+
+    def __init__(self, flow, *command):
+        self.master, slave = pty.openpty()
+        streams = dict.fromkeys(["stdin", "stdout", "stderr"], slave)
+        self.process = subprocess.Popen(
+            ["setsid", "--ctty", *command], cwd=flow.folder, env=flow.env, **streams
+        )
+        os.close(slave)
+
+    def read_until(self, pattern):
+        text = b""
+        while not (match := re.search(pattern, text.decode(errors="replace"))):
+            assert select.select([self.master], [], [], PATIENCE_S)[0], text
+            text += os.read(self.master, 4096)
+        return match
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+        os.close(self.master)
+
+
+@pytest.mark.parametrize(
+    ("variables", "start"),
+    [
+        ({}, "\x1b[1;31merror:\x1b[0m "),
+        ({"NO_COLOR": "1"}, "error: "),
+        ({"TERM": "dumb"}, "error: "),
+    ],
+)
+def test_errors_have_colour_only_on_a_terminal(flow, variables, start):
+    flow.env.update({"NO_COLOR": "", "TERM": "xterm", **variables})
+    assert dora_says(flow, "rnu", status=2).startswith("error: ")
+    with Terminal(flow, flow.dora, "rnu") as terminal:
+        assert terminal.read_until("(.*)unknown command")[1] == start
+
+
+def test_the_shell_is_the_users_unless_one_is_named(flow):
+    flow.env["SHELL"] = "/usr/bin/zsh"
+    assert dora_says(flow, "completion") == dora_says(flow, "completion", "zsh")
+    del flow.env["SHELL"]
+    assert "name a shell" in dora_says(flow, "completion", status=2)
+
+
+def test_bash_is_offered_every_listed_command_and_flag(flow):
+    flow.write("script", dora_says(flow, "completion", "bash"))
+
+    def offers(*words):
+        call = 'COMP_WORDS=(dora "$@") COMP_CWORD=$#; . ./script; _dora; echo "${COMPREPLY[@]}"'
+        return flow.command("bash", "-c", call, "bash", *words).finish().text.split()
+
+    assert offers("") == ["help", *listed_commands(flow)]
+    for name in listed_commands(flow):
+        assert offers(name, "-") == listed_flags(flow, name)
+
+
+SHELLS = {
+    "bash": (["--norc", "-i"], ". ./script"),
+    "zsh": (["-f", "-i"], "autoload compinit; compinit -D -u; . ./script"),
+    "fish": (["--no-config", "-i"], "set fish_autosuggestion_enabled 0; source script"),
+}
+COMPLETIONS = {
+    "temp": "templates",
+    "help temp": "help templates",
+    "new a --ki": "new a --kind",
+    "new a --kind o": "new a --kind operator",
+    "new a --lang=p": "new a --lang=python",
+    "completion z": "completion zsh",
+    "run --uv fl": "run --uv flow.yml",
+    "run --stop-after fl": "run --stop-after fl",
+}
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_the_tab_key_completes(flow, shell):
+    flow.write("script", dora_says(flow, "completion", shell))
+    flow.write("flow.yml", "")
+    flow.write("bin/dora", '#!/bin/sh\necho "<<$*>>"\n', 0o755)
+    flow.env = {
+        "HOME": str(flow.folder),
+        "PATH": f"{flow.folder}/bin:{flow.env['PATH']}",
+        "TERM": "dumb",
+    }
+    options, setup = SHELLS[shell]
+    with Terminal(flow, shell, *options) as terminal:
+
+        def enter(line):
+            os.write(terminal.master, f"{line}\n".encode())
+            return terminal.read_until("<<(.*)>>")[1].rstrip("=")
+
+        enter(f"{setup}; dora ready")
+        for typed, completed in COMPLETIONS.items():
+            assert enter(f"dora {typed}\t") == completed
