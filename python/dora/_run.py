@@ -1,10 +1,11 @@
-"""Running a dataflow, or a node's operators, from Python."""
+"""Building or running a dataflow, or running a node's operators, from Python."""
 
 from __future__ import annotations
 
 import math
 import os
 import sys
+from typing import Any
 
 
 def start_runtime() -> None:
@@ -35,6 +36,43 @@ def _environment() -> dict[str, str]:
     return environment
 
 
+def _succeeds(command: list[str], **options: Any) -> bool:
+    """Each Ctrl-C asks the command to end, and KeyboardInterrupt is raised once it has."""
+    import subprocess
+
+    interrupt = None
+    with subprocess.Popen(command, env=_environment(), **options) as process:
+        while process.returncode is None:
+            try:
+                process.wait()
+            except KeyboardInterrupt as error:
+                interrupt = error
+                process.terminate()
+    if interrupt:
+        raise interrupt
+    return process.returncode == 0
+
+
+def build(
+    dataflow_path: str | os.PathLike[str],
+    uv: bool | None = None,
+    coordinator_addr: str | None = None,
+    coordinator_port: int | None = None,
+    force_local: bool = False,
+) -> None:
+    """Fetch and build a dataflow's nodes, as `dora build` does. Raises RuntimeError on failure."""
+    command = [_find_command(), "build", *(["--uv"] if uv else [])]
+    if coordinator_addr is not None:
+        command.append(f"--coordinator-addr={coordinator_addr}")
+    if coordinator_port is not None:
+        command.append(f"--coordinator-port={coordinator_port}")
+    if force_local:
+        command.append("--local")
+    path = os.fspath(dataflow_path)
+    if not _succeeds([*command, "--", path]):
+        raise RuntimeError(f"the build of {path} failed; the reason is above")
+
+
 def run(
     dataflow_path: str | os.PathLike[str], uv: bool | None = None, stop_after: float | None = None
 ) -> None:
@@ -53,17 +91,5 @@ def run(
     command += ["--", os.fspath(dataflow_path)]
 
     # In a session of its own it gets each Ctrl-C once, from here. The pipe ends if we do.
-    interrupt = None
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, env=_environment(), start_new_session=True
-    ) as process:
-        while process.returncode is None:
-            try:
-                process.wait()
-            except KeyboardInterrupt as error:
-                interrupt = error
-                process.terminate()
-    if interrupt:
-        raise interrupt
-    if process.returncode != 0:
+    if not _succeeds(command, stdin=subprocess.PIPE, start_new_session=True):
         raise RuntimeError(f"the dataflow {os.fspath(dataflow_path)} failed; its report is above")

@@ -1,0 +1,196 @@
+"""Test a node's code with no dataflow.
+
+node = MockNode([("tick", None)])
+main(node)
+assert node.outputs["greeting"] == [b"hello"]
+"""
+
+from __future__ import annotations
+
+import os
+import weakref
+from collections import deque
+from typing import Any, Iterable, Mapping, NoReturn
+
+from . import _native
+from ._node import Event, Node
+
+__all__ = ["MockNode"]
+
+
+def _input(input_id: str, data: object, metadata: Mapping[str, Any] | None) -> Event:
+    return {"type": "INPUT", "id": input_id, "value": data, "metadata": dict(metadata or {})}
+
+
+def _event(item: tuple[str, object] | Event, metadata: Mapping[str, Any] | None) -> Event:
+    if isinstance(item, dict):
+        return item
+    input_id, data = item
+    return _input(input_id, data, metadata)
+
+
+def _is_stop(event: Event) -> bool:
+    return event.get("type") == "STOP"
+
+
+def _is_manual_stop(event: Event) -> bool:
+    return _is_stop(event) and event.get("id") != "ALL_INPUTS_CLOSED"
+
+
+def _message(
+    output_id: str, data: object, metadata: Mapping[str, Any] | None, request_id: object
+) -> dict[str, Any]:
+    return {
+        "output_id": output_id,
+        "data": data,
+        "metadata": dict(metadata or {}),
+        "request_id": request_id,
+    }
+
+
+class MockNode(Node):
+    """A Node that gives the events it was made with, records what it is told, and never waits.
+
+    Each of `inputs` is a whole event, or a pair (id, data) for an INPUT with a copy of `metadata`.
+    A STOP is added if there is none. `service_responses` has the replies to the requests on each
+    output. The other keywords are what the methods of the same names return.
+    """
+
+    def __init__(
+        self,
+        inputs: Iterable[tuple[str, object] | Event],
+        metadata: Mapping[str, Any] | None = None,
+        *,
+        dataflow_descriptor: dict[str, Any] | None = None,
+        dataflow_id: str | None = None,
+        node_config: dict[str, Any] | None = None,
+        is_restart: bool = False,
+        restart_count: int = 0,
+        service_responses: Mapping[str, Iterable[object]] | None = None,
+        id: str = "mock",
+    ) -> None:
+        self.outputs: dict[str, list[Any]] = {}
+        self.logs: list[dict[str, Any]] = []
+        self.service_requests: list[dict[str, Any]] = []
+        self.service_responses_sent: list[dict[str, Any]] = []
+        self.stop_reasons: list[str] = []
+
+        self._events = deque(_event(item, metadata) for item in inputs)
+        if not any(map(_is_stop, self._events)):
+            self._events.append({"type": "STOP", "id": "ALL_INPUTS_CLOSED"})
+        self._replies = {key: deque(items) for key, items in (service_responses or {}).items()}
+        self._descriptor = dataflow_descriptor or {}
+        self._dataflow_id = dataflow_id or ""
+        self._config = node_config or {}
+        self._is_restart = is_restart
+        self._restart_count = restart_count
+        self._id = id
+        self._was_stopped = False
+        self._readable: int | None = None
+
+    def __next__(self) -> Event:
+        event = self.next()
+        if event is None:
+            raise StopIteration
+        return event
+
+    def next(self, timeout: float | None = None) -> Event | None:
+        """The next event, or None after the last."""
+        if not self._events:
+            return None
+        self._was_stopped = self.is_stopping()
+        return self._events.popleft()
+
+    async def recv_async(self, timeout: float | None = None) -> Event | None:
+        return self.next()
+
+    def try_recv(self) -> Event | None:
+        return self.next()
+
+    def drain(self) -> list[Event]:
+        """The events that are left, which may be none."""
+        return list(self)
+
+    def is_empty(self) -> bool:
+        return not self._events
+
+    def fileno(self) -> int:
+        """A descriptor that is always readable."""
+        if self._readable is None:
+            self._readable, writable = os.pipe()
+            os.close(writable)
+            weakref.finalize(self, os.close, self._readable)
+        return self._readable
+
+    def is_stopping(self) -> bool:
+        """Whether a manual STOP is the next event, or has been given."""
+        return self._was_stopped or (bool(self._events) and _is_manual_stop(self._events[0]))
+
+    def stop_all(self, reason: str = "") -> None:
+        """Record the reason in `stop_reasons`, and make a manual STOP the next event."""
+        self.stop_reasons.append(reason)
+        if not self.is_stopping():
+            rest = (event for event in self._events if not _is_stop(event))
+            self._events = deque([{"type": "STOP", "id": "MANUAL"}, *rest])
+
+    def send_output(
+        self, output_id: str, data: object, metadata: dict[str, Any] | None = None
+    ) -> None:
+        """Record the data, as it is, in `outputs[output_id]`."""
+        self.outputs.setdefault(output_id, []).append(data)
+
+    def send_output_raw(
+        self, output_id: str, data_length: int, metadata: dict[str, Any] | None = None
+    ) -> NoReturn:
+        raise NotImplementedError("a MockNode has no shared memory to lend; use send_output")
+
+    def merge_external_events(self, subscription: object) -> NoReturn:
+        raise NotImplementedError("a MockNode has no ROS 2 events; give them among its inputs")
+
+    def send_service_request(
+        self, output_id: str, data: object, metadata: dict[str, Any] | None = None
+    ) -> str:
+        """Record it in `service_requests`, and queue the output's next reply before the STOP."""
+        request_id = _native.new_uuid()
+        self.service_requests.append(_message(output_id, data, metadata, request_id))
+        replies = self._replies.get(output_id)
+        if replies:
+            stops = (index for index, event in enumerate(self._events) if _is_stop(event))
+            reply = _input(output_id, replies.popleft(), {"request_id": request_id})
+            self._events.insert(next(stops, len(self._events)), reply)
+        return request_id
+
+    def send_service_response(self, output_id: str, data: object, metadata: dict[str, Any]) -> None:
+        """Record it in `service_responses_sent`."""
+        request_id = (metadata or {}).get("request_id")
+        self.service_responses_sent.append(_message(output_id, data, metadata, request_id))
+
+    def log(
+        self,
+        level: str,
+        message: str,
+        target: str | None = None,
+        fields: dict[str, str] | None = None,
+    ) -> None:
+        """Record it in `logs`."""
+        self.logs.append(
+            {"level": level, "message": message, "target": target, "fields": dict(fields or {})}
+        )
+
+    def id(self) -> str:
+        return self._id
+
+    def dataflow_id(self) -> str:
+        return self._dataflow_id
+
+    def dataflow_descriptor(self) -> dict[str, Any]:
+        return self._descriptor
+
+    def node_config(self) -> dict[str, Any]:
+        return self._config
+
+    def is_restart(self) -> bool:
+        return self._is_restart
+
+    def restart_count(self) -> int:
+        return self._restart_count
