@@ -121,8 +121,11 @@ static int write_files(const struct project *project, const struct embedded_file
     char *path = path_resolve(project->folder, name_in_project(file, project));
     int rc = path && !text.failed ? create_file(path, &text) : dora__no_memory();
     dora__text_free(&text);
-    if (rc == DORA_OK && (rc = write_files(project, file + 1)) < 0)
-        remove_path(path, PATH_FILE);
+    if (rc == DORA_OK) {
+        rc = write_files(project, file + 1);
+        if (rc < 0)
+            remove_path(path, PATH_FILE);
+    }
     free(path);
     return rc;
 }
