@@ -69,7 +69,7 @@ def test_builds_run_first_and_a_failure_points_at_its_line(flow):
     flow.write("flow.yml", text.replace("cp say.sh", "cp nothing"))
     run = flow.run("--log-level=error", status=1)
     assert "nothing" in run.text.splitlines()[-1]
-    assert 'flow.yml:6:7: the build of node "b" failed: this command exited with code 1' in run.text
+    assert 'flow.yml:6:7: the build of node "b" failed: `cp nothing made.sh` exited' in run.text
     assert len(list(flow.folder.glob("out/*/"))) == 1
 
 

@@ -5,9 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-#include <uv.h>
-
-#include "base/memory.h"
+#include "base/record.h"
 #include "base/units.h"
 #include "cli/summary.h"
 #include "control/request.h"
@@ -15,14 +13,15 @@
 #define PLAIN "\x1b[0m"
 #define FAINT "\x1b[2m"
 
-static const struct {
-    const char *label;
-    const char *colour;
-} levels[] = {
-    [LEVEL_ERROR] = {"ERROR", "\x1b[31m"}, [LEVEL_WARN] = {"WARN", "\x1b[33m"},
-    [LEVEL_INFO] = {"INFO", "\x1b[32m"},   [LEVEL_DEBUG] = {"DEBUG", "\x1b[34m"},
-    [LEVEL_TRACE] = {"TRACE", FAINT},      [LEVEL_STDOUT] = {"stdout", FAINT},
+static const char *const level_colours[] = {
+    [LEVEL_ERROR] = "\x1b[31m", [LEVEL_WARN] = "\x1b[33m", [LEVEL_INFO] = "\x1b[32m",
+    [LEVEL_DEBUG] = "\x1b[34m", [LEVEL_TRACE] = FAINT,     [LEVEL_STDOUT] = FAINT,
 };
+
+const char *const console_level_names[] = {"error", "warn",   "info", "debug",
+                                           "trace", "stdout", NULL};
+const char *const console_format_names[] = {
+    [FORMAT_PRETTY] = "pretty", [FORMAT_COMPACT] = "compact", [FORMAT_JSON] = "json", NULL};
 
 static int read_level(const struct command *command, const char *text, size_t length,
                       enum level *level)
@@ -54,9 +53,8 @@ static int read_filter(struct console *console, const struct command *command, c
 
 static int read_format(struct console *console, const struct command *command, const char *name)
 {
-    static const char *const names[] = {"pretty", "compact", "json"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (dora__is_word(name, strlen(name), names[i])) {
+    for (size_t i = 0; console_format_names[i]; i++) {
+        if (dora__is_word(name, strlen(name), console_format_names[i])) {
             console->format = (enum log_format)i;
             return EXIT_SUCCESS;
         }
@@ -77,7 +75,7 @@ int console_configure(struct console *console, const struct invocation *invocati
     const char *format = flag_value(invocation, "log-format");
     console->threshold = LEVEL_STDOUT;
     console->hides_nodes = is_set("DORA_QUIET");
-    console->has_colour = uv_guess_handle(1) == UV_TTY && !is_set("NO_COLOR");
+    console->has_colour = stream_has_colour(stdout);
     console->node_thresholds = json_object();
     int status = console->node_thresholds ? EXIT_SUCCESS : report_error("out of memory");
     if (status == EXIT_SUCCESS && level)
@@ -94,21 +92,17 @@ static int64_t time_of(const json_t *record)
     return json_integer_value(json_object_get(record, "time_ns"));
 }
 
-static void format_json(struct console *console, const json_t *record, enum level level)
+static void format_json(struct console *console, const json_t *report, enum level level)
 {
-    struct text *line = &console->line;
-    const json_t *message = json_object_get(record, "message");
-    char *fields = json_dumps(json_object_get(record, "fields"), JSON_COMPACT | JSON_ENCODE_ANY);
-    dora__text_format(
-        line, "{\"build_id\":null,\"dataflow_id\":\"%s\",\"node_id\":", console->dataflow_id);
-    dora__text_json_string(line, json_text(record, "node"));
-    dora__text_format(line,
-                      ",\"daemon_id\":null,\"level\":\"%s\",\"target\":", levels[level].label);
-    dora__text_json_string(line, json_text(record, "target"));
-    dora__text_add(line, ",\"module_path\":null,\"file\":null,\"line\":null,\"message\":");
-    dora__text_json(line, json_string_value(message), json_string_length(message));
-    dora__text_format(line, ",\"timestamp\":\"%s\",\"fields\":%s}",
-                      dora__format_date(time_of(record), 9).text, fields ? fields : "null");
+    const json_t *message = json_object_get(report, "message");
+    char *fields = json_dumps(json_object_get(report, "fields"), JSON_COMPACT | JSON_ENCODE_ANY);
+    struct record record = {.time_ns = time_of(report),
+                            .level = level,
+                            .node = json_text(report, "node"),
+                            .target = json_text(report, "target"),
+                            .message = {json_string_value(message), json_string_length(message)},
+                            .fields_json = fields};
+    dora__record_json(&console->line, &record, console->dataflow_id);
     free(fields);
 }
 
@@ -132,11 +126,12 @@ static void format_text(struct console *console, const json_t *record, enum leve
     const char *target = json_text(record, "target");
     add_local_time(console, time_of(record));
     if (console->format == FORMAT_COMPACT)
-        dora__text_format(line, "%s %s: ", level == LEVEL_STDOUT ? "STDOUT" : levels[level].label,
+        dora__text_format(line,
+                          "%s %s: ", level == LEVEL_STDOUT ? "STDOUT" : dora__level_label(level),
                           node ? node : "dora");
     else
         dora__text_format(line, "%s%-6s%s %s: %s%s",
-                          console->has_colour ? levels[level].colour : "", levels[level].label,
+                          console->has_colour ? level_colours[level] : "", dora__level_label(level),
                           console->has_colour ? PLAIN : "", node ? node : "[dora]",
                           target ? target : "", target ? " " : "");
     dora__text_append(line, json_string_value(message), json_string_length(message));

@@ -10,13 +10,18 @@
 #include "base/text.h"
 #include "cli/command.h"
 
+extern const char *const console_level_names[];
+extern const char *const console_format_names[];
+
 // clang-format off
 #define CONSOLE_FLAGS                                                                  \
     {.name = "log-level", .value = "LEVEL", .variable = "DORA_LOG_LEVEL",              \
+     .choices = console_level_names,                                                   \
      .help = "error, warn, info, debug, trace, or stdout (the default: all)"},         \
     {.name = "log-filter", .value = "NODE=LEVEL,...", .variable = "DORA_LOG_FILTER",   \
      .help = "Levels for single nodes"},                                               \
     {.name = "log-format", .value = "FORMAT", .variable = "DORA_LOG_FORMAT",           \
+     .choices = console_format_names,                                                  \
      .help = "pretty (the default), compact or json"}
 // clang-format on
 

@@ -7,7 +7,7 @@
 #include "base/suggest.h"
 #include "base/text.h"
 
-enum { FOLDER_MODE = 0777, FILE_MODE = 0666 };
+enum { FOLDER_MODE = 0777, FILE_MODE = 0666, READ_BITS = 0444 };
 
 static int finish(uv_fs_t *request, int result)
 {
@@ -100,6 +100,46 @@ uv_file file_append(const char *path)
     uv_fs_t request;
     int flags = UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_APPEND;
     return finish(&request, uv_fs_open(NULL, &request, path, flags, FILE_MODE, NULL));
+}
+
+int file_read(uv_file file, bytes_callback on_bytes, void *context)
+{
+    char bytes[64 * KIB];
+    uv_buf_t buffer = uv_buf_init(bytes, sizeof bytes);
+    for (;;) {
+        uv_fs_t request;
+        int count = finish(&request, uv_fs_read(NULL, &request, file, &buffer, 1, -1, NULL));
+        if (count > 0)
+            on_bytes(context, bytes, (size_t)count);
+        else if (count != UV_EINTR)
+            return count;
+    }
+}
+
+int path_read(const char *path, bytes_callback on_bytes, void *context)
+{
+    uv_fs_t request;
+    uv_file file = finish(&request, uv_fs_open(NULL, &request, path, UV_FS_O_RDONLY, 0, NULL));
+    int result = file < 0 ? file : file_read(file, on_bytes, context);
+    file_close(&file);
+    return result;
+}
+
+int path_make_executable(const char *path)
+{
+    uv_fs_t request;
+    int result = finish(&request, uv_fs_stat(NULL, &request, path, NULL));
+    if (result < 0)
+        return result;
+    int mode = (int)(request.statbuf.st_mode & FILE_MODE);
+    return finish(&request,
+                  uv_fs_chmod(NULL, &request, path, mode | (mode & READ_BITS) >> 2, NULL));
+}
+
+int file_sync(uv_file file)
+{
+    uv_fs_t request;
+    return finish(&request, uv_fs_fsync(NULL, &request, file, NULL));
 }
 
 int file_write(uv_file file, const char *bytes, size_t length)

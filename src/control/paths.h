@@ -8,6 +8,8 @@
 
 enum path_kind { PATH_MISSING, PATH_FOLDER, PATH_FILE, PATH_OTHER };
 
+typedef void (*bytes_callback)(void *context, const char *bytes, size_t length);
+
 enum path_kind path_kind(const char *path);
 bool path_is_executable(const char *path);
 bool path_has_folder(const char *path);
@@ -28,6 +30,13 @@ int path_real(const char *path, char **real);
 int folder_make(const char *path);
 /* Opens for appending, and creates the file if it is missing. */
 uv_file file_append(const char *path);
+/* Gives `on_bytes` all that is left to read, in pieces. */
+int file_read(uv_file file, bytes_callback on_bytes, void *context);
+int path_read(const char *path, bytes_callback on_bytes, void *context);
+/* For whoever may read it. */
+int path_make_executable(const char *path);
+/* Waits until what was written would survive a power cut. */
+int file_sync(uv_file file);
 int file_write(uv_file file, const char *bytes, size_t length);
 /* Leaves -1; does nothing for a negative one. */
 void file_close(uv_file *file);

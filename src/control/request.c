@@ -1,27 +1,54 @@
 #include "control/request.h"
 
+static json_t *build_to_json(const struct build_request *build)
+{
+    return json_pack("{si sb sb sb sb ss*}", "mode", (int)build->mode, "parallel",
+                     build->is_parallel, "offline", build->is_offline, "locked", build->is_locked,
+                     "write_lockfile", build->writes_lockfile, "lockfile", build->lockfile);
+}
+
 json_t *run_request_to_json(const struct run_request *request)
 {
-    return json_pack("{ss ss sO sb sb si sI sI}", "request", "run", "dataflow_id",
-                     request->dataflow_id, "env", request->env, "uv", request->uses_uv,
+    return json_pack("{ss ss sO* so sb sb sb sb si sI sI}", "request", "run", "dataflow_id",
+                     request->dataflow_id, "env", request->env, "build",
+                     build_to_json(&request->build), "strict_types", request->has_strict_types,
+                     "allow_shell_nodes", request->allows_shell_nodes, "uv", request->uses_uv,
                      "hot_reload", request->reloads, "exit_when_nodes_finish",
                      (int)request->exit_when_nodes_finish, "stop_after_ns",
                      (json_int_t)request->stop_after_ns, "grace_ns", (json_int_t)request->grace_ns);
 }
 
+static bool is_on(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+static struct build_request build_from_json(const json_t *json)
+{
+    return (struct build_request){
+        .mode = (enum build_mode)json_integer_value(json_object_get(json, "mode")),
+        .is_parallel = is_on(json, "parallel"),
+        .is_offline = is_on(json, "offline"),
+        .is_locked = is_on(json, "locked"),
+        .writes_lockfile = is_on(json, "write_lockfile"),
+        .lockfile = json_text(json, "lockfile")};
+}
+
 bool run_request_from_json(json_t *json, struct run_request *request)
 {
-    int uses_uv;
-    int reloads;
     int choice;
     json_int_t stop_after_ns;
     json_int_t grace_ns;
-    if (json_unpack(json, "{ss so sb sb si sI sI}", "dataflow_id", &request->dataflow_id, "env",
-                    &request->env, "uv", &uses_uv, "hot_reload", &reloads, "exit_when_nodes_finish",
-                    &choice, "stop_after_ns", &stop_after_ns, "grace_ns", &grace_ns) < 0)
+    if (json_unpack(json, "{ss si sI sI}", "dataflow_id", &request->dataflow_id,
+                    "exit_when_nodes_finish", &choice, "stop_after_ns", &stop_after_ns, "grace_ns",
+                    &grace_ns) < 0)
         return false;
-    request->uses_uv = uses_uv;
-    request->reloads = reloads;
+    request->env = json_object_get(json, "env");
+    request->build = build_from_json(json_object_get(json, "build"));
+    request->has_strict_types = is_on(json, "strict_types");
+    request->allows_shell_nodes = is_on(json, "allow_shell_nodes");
+    request->uses_uv = is_on(json, "uv");
+    request->reloads = is_on(json, "hot_reload");
     request->exit_when_nodes_finish = (enum choice)choice;
     request->stop_after_ns = stop_after_ns;
     request->grace_ns = grace_ns;

@@ -27,11 +27,25 @@ enum { REQUEST_DESCRIPTOR = 3, REPORT_DESCRIPTOR = 4 };
 
 enum choice { LEFT_TO_FILE = -1, CHOSEN_OFF, CHOSEN_ON };
 
+enum build_mode { BUILD_AND_RUN, BUILD_ONLY, RUN_ONLY };
+
+struct build_request {
+    enum build_mode mode;
+    bool is_parallel;
+    bool is_offline;
+    bool is_locked;
+    bool writes_lockfile;
+    const char *lockfile; /* NULL for the one beside the file */
+};
+
 /* Everything is borrowed. The file's path and the address are the supervisor's arguments instead,
  * since a path need not be UTF-8. */
 struct run_request {
     const char *dataflow_id;
-    json_t *env; /* an object of strings */
+    json_t *env; /* an object of strings, or NULL */
+    struct build_request build;
+    bool has_strict_types;
+    bool allows_shell_nodes;
     bool uses_uv;
     bool reloads;
     enum choice exit_when_nodes_finish;

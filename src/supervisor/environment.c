@@ -7,6 +7,8 @@
 #include "control/paths.h"
 #include "node/protocol.h"
 #include "supervisor/operators.h"
+#include "supervisor/python.h"
+#include "supervisor/sources.h"
 
 static size_t add_name(struct environment *environment, const char *name)
 {
@@ -74,7 +76,8 @@ static void inherit(struct environment *environment)
         return;
     }
     for (int i = 0; i < count; i++)
-        if (strcmp(items[i].name, "DORA_AUTH_TOKEN") != 0)
+        if (strcmp(items[i].name, "DORA_AUTH_TOKEN") != 0 &&
+            strcmp(items[i].name, "DORA_ALLOW_SHELL_NODES") != 0)
             set(environment, items[i].name, items[i].value);
     uv_os_free_environ(items, count);
 }
@@ -93,9 +96,13 @@ static void add_programs(const struct supervisor *supervisor, const struct flow_
 {
     if (!environment_get(environment, "PATH"))
         set(environment, "PATH", OS_DEFAULT_PATH);
-    if (supervisor->python_environment && !node->conda_env.value)
-        add_to_list(environment, "PATH",
-                    path_resolve(supervisor->python_environment, OS_VENV_PROGRAMS), AT_FRONT);
+    const char *python = node->conda_env.value ? NULL : supervisor->python_environment;
+    if (python_is_own(supervisor, node)) {
+        set_and_free(environment, "VIRTUAL_ENV", python_own_folder(supervisor, node));
+        python = environment_get(environment, "VIRTUAL_ENV");
+    }
+    if (python)
+        add_to_list(environment, "PATH", path_resolve(python, OS_VENV_PROGRAMS), AT_FRONT);
     char *program = installation_program();
     if (program)
         add_to_list(environment, "PATH", path_folder(program), AT_BACK);
@@ -127,7 +134,7 @@ int environment_make(const struct supervisor *supervisor, const struct flow_node
     *environment = (struct environment){0};
     inherit(environment);
     set(environment, "PYTHONUNBUFFERED", "1");
-    set(environment, "PWD", supervisor->workdir);
+    set(environment, "PWD", sources_workdir(supervisor, node));
     add_programs(supervisor, node, environment);
     set_all(environment, supervisor->flow->env, supervisor->flow->env_count);
     const char *name;

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "control/paths.h"
+#include "supervisor/build.h"
 #include "supervisor/member.h"
+#include "supervisor/sources.h"
 
 bool node_has_operator(const struct dataflow *flow, const struct flow_node *node,
                        enum operator_kind kind)
@@ -25,14 +27,28 @@ static char *library_path(const char *workdir, const char *given)
     return path;
 }
 
-static void complain_of_missing(struct supervisor *supervisor, const struct flow_operator *hosted,
-                                const char *path)
+static char *code_path(const struct supervisor *supervisor, const struct flow_node *node,
+                       size_t endpoint)
+{
+    const struct flow_operator *hosted = &supervisor->flow->endpoints[endpoint].hosted;
+    const char *download = sources_download(supervisor, endpoint);
+    const char *workdir = sources_workdir(supervisor, node);
+    if (download)
+        return dora__copy_string(download);
+    return hosted->kind == OPERATOR_NATIVE ? library_path(workdir, hosted->source.value)
+                                           : path_resolve(workdir, hosted->source.value);
+}
+
+static void complain_of_missing(struct supervisor *supervisor, const struct flow_node *node,
+                                const struct flow_operator *hosted, const char *path)
 {
     struct problems *problems = &supervisor->problems;
     struct position position = hosted->source.position;
     const char *name = path_name(hosted->source.value);
     char *close_name = path_suggest(path);
-    if (hosted->kind == OPERATOR_NATIVE && (strncmp(name, "lib", 3) == 0 || strchr(name, '.')))
+    if (build_was_skipped(supervisor, node))
+        problems_error(problems, position, "cannot find %s; run `dora build` first", path);
+    else if (hosted->kind == OPERATOR_NATIVE && (strncmp(name, "lib", 3) == 0 || strchr(name, '.')))
         problems_error(problems, position,
                        "cannot find %s; name a library without \"lib\" and its extension", path);
     else if (close_name)
@@ -49,10 +65,7 @@ void operators_resolve(struct supervisor *supervisor, const struct flow_node *no
     for (size_t i = 0; i < node->endpoint_count; i++) {
         struct member *member = &supervisor->members[node->first_endpoint + i];
         const struct flow_operator *hosted = &member->endpoint->hosted;
-        char *path = member->code_path =
-            hosted->kind == OPERATOR_NATIVE
-                ? library_path(supervisor->workdir, hosted->source.value)
-                : path_resolve(supervisor->workdir, hosted->source.value);
+        char *path = member->code_path = code_path(supervisor, node, node->first_endpoint + i);
         if (!path)
             problems_no_memory(&supervisor->problems);
         else if (strchr(path, '\n'))
@@ -60,7 +73,7 @@ void operators_resolve(struct supervisor *supervisor, const struct flow_node *no
                 &supervisor->problems, hosted->source.position,
                 "the path of this operator holds a line break; rename the file or its folder");
         else if (path_kind(path) != PATH_FILE)
-            complain_of_missing(supervisor, hosted, path);
+            complain_of_missing(supervisor, node, hosted, path);
     }
 }
 

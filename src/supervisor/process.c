@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "control/paths.h"
 #include "os/process.h"
+#include "supervisor/sources.h"
 
 #define LONGEST_LINE_BYTES MIB
 /* More than a pipe holds, and yet an end to it if a descendant keeps writing. */
@@ -100,7 +102,7 @@ static int open_stream(struct process *process, enum stream stream, uv_file *wri
     return uv_read_start((uv_stream_t *)&printed->pipe, lend_read_buffer, on_read);
 }
 
-static int spawn(struct process *process, char **words, char **environment)
+static int spawn(struct process *process, const char *workdir, char **words, char **environment)
 {
     struct supervisor *supervisor = process->log->supervisor;
     uv_stdio_container_t stdio[] = {{.flags = UV_IGNORE},
@@ -111,7 +113,7 @@ static int spawn(struct process *process, char **words, char **environment)
                                     .file = words[0],
                                     .args = words,
                                     .env = environment,
-                                    .cwd = supervisor->workdir,
+                                    .cwd = workdir,
                                     .flags = UV_PROCESS_DETACHED,
                                     .stdio_count = COUNT_OF(stdio),
                                     .stdio = stdio};
@@ -132,6 +134,8 @@ static const char *remedy_for(int result, const char *program)
 {
     if (result == UV_ENOENT && path_has_folder(program) && path_kind(program) == PATH_FILE)
         return "; the interpreter on its #! line is missing, or that line ends with CRLF";
+    if (result == UV_ENOENT && strcmp(program, "uv") == 0)
+        return "; try `pip install uv`";
     return result == UV_EMFILE ? "; raise the limit on open files (ulimit -n)" : "";
 }
 
@@ -144,8 +148,9 @@ int process_start(struct process *process, const struct flow_node *node, enum pu
         return rc;
     struct environment environment;
     rc = environment_make(supervisor, node, purpose, &environment);
-    int result =
-        rc < 0 || line->failed ? UV_ENOMEM : spawn(process, line->words, environment.entries);
+    int result = rc < 0 || line->failed ? UV_ENOMEM
+                                        : spawn(process, sources_workdir(supervisor, node),
+                                                line->words, environment.entries);
     environment_free(&environment);
     if (result < 0) {
         dora__lifeline_close(&process->lifeline);

@@ -5,11 +5,15 @@
 #include "base/memory.h"
 #include "control/installation.h"
 #include "control/paths.h"
+#include "supervisor/build.h"
 #include "supervisor/operators.h"
+#include "supervisor/python.h"
+#include "supervisor/sources.h"
 
 struct search {
     struct supervisor *supervisor;
     const struct flow_node *node;
+    const char *workdir;
     struct position position; /* where problems are shown */
     struct environment environment;
     struct command_line *line;
@@ -25,6 +29,12 @@ void command_line_add(struct command_line *line, const char *word)
         return;
     }
     line->words[line->count++] = copy;
+}
+
+void command_line_take(struct command_line *line, char *word)
+{
+    command_line_add(line, word);
+    free(word);
 }
 
 void command_line_free(struct command_line *line)
@@ -67,7 +77,7 @@ static char *find_on_path(const struct search *search, const char *name)
     while (folders && *folders) {
         int length = (int)strcspn(folders, separator);
         char *relative = dora__format("%.*s/%s", length, folders, name);
-        char *path = relative ? path_resolve(search->supervisor->workdir, relative) : NULL;
+        char *path = relative ? path_resolve(search->workdir, relative) : NULL;
         free(relative);
         search->line->failed |= !path;
         if (path && length > 0 &&
@@ -98,18 +108,28 @@ static void add_uv_run(const struct search *search)
     if (!add_from_path(search, "uv"))
         complain(search, "--uv needs uv, which is not on PATH; try `pip install uv`");
     command_line_add(search->line, "run");
+    if (search->supervisor->request.build.is_offline)
+        command_line_add(search->line, "--offline");
+}
+
+static void add_own_python(const struct search *search)
+{
+    char *python = python_own_program(search->supervisor, search->node);
+    if (python && !path_is_executable(python))
+        complain(search, "this node's Python environment is missing; run `dora build --uv` first");
+    command_line_take(search->line, python);
 }
 
 static void add_python(const struct search *search)
 {
     const char *environment = search->supervisor->python_environment;
-    if (search->supervisor->request.uses_uv) {
+    if (python_is_own(search->supervisor, search->node)) {
+        add_own_python(search);
+    } else if (search->supervisor->request.uses_uv) {
         add_uv_run(search);
         command_line_add(search->line, "python");
     } else if (environment) {
-        char *python = path_resolve(environment, OS_VENV_PROGRAMS "/python");
-        command_line_add(search->line, python);
-        free(python);
+        command_line_take(search->line, path_resolve(environment, OS_VENV_PROGRAMS "/python"));
     } else if (!add_from_path(search, "python3") && !add_from_path(search, "python")) {
         complain(search, "there is no python3 on PATH; install Python, or activate an environment");
     }
@@ -141,7 +161,9 @@ static void complain_of_missing(const struct search *search, const char *path)
 {
     const char *given = search->node->path.value;
     char *close_name = path_suggest(path);
-    if (close_name)
+    if (build_was_skipped(search->supervisor, search->node))
+        complain(search, "cannot find \"%s\"; run `dora build` first", given);
+    else if (close_name)
         complain(search, "cannot find \"%s\"; did you mean \"%s\"?", given, close_name);
     else if (strchr(given, ' '))
         complain(search,
@@ -149,7 +171,7 @@ static void complain_of_missing(const struct search *search, const char *path)
                  "in `args`",
                  given);
     else
-        complain(search, "cannot find \"%s\" in %s%s; %s", given, search->supervisor->workdir,
+        complain(search, "cannot find \"%s\" in %s%s; %s", given, search->workdir,
                  path_has_folder(given) ? "" : " or on PATH",
                  search->node->build_count ? "check what the node's `build` makes"
                                            : "correct the path, or add a `build` that makes it");
@@ -159,7 +181,7 @@ static void complain_of_missing(const struct search *search, const char *path)
 static void add_program(const struct search *search)
 {
     const char *given = search->node->path.value;
-    char *beside = path_resolve(search->supervisor->workdir, given);
+    char *beside = path_resolve(search->workdir, given);
     if (!beside) {
         search->line->failed = true;
         return;
@@ -208,10 +230,8 @@ static void add_host(const struct search *search)
         "import sys; path = sys.path[:]; sys.path[:] = filter(None, path); "
         "from dora._runtime import main; sys.path[:] = path; main()";
     if (!node_has_operator(search->supervisor->flow, search->node, OPERATOR_PYTHON)) {
-        char *program = installation_program();
-        command_line_add(search->line, program);
+        command_line_take(search->line, installation_program());
         command_line_add(search->line, "runtime");
-        free(program);
         return;
     }
     if (search->node->conda_env.value)
@@ -222,20 +242,66 @@ static void add_host(const struct search *search)
     command_line_add(search->line, python_host);
 }
 
+static void add_shell(const struct search *search)
+{
+    const char *command = search->node->args.line.value;
+    if (!add_from_path(search, "sh"))
+        complain(search, "`path: shell` needs sh, which is not on this node's PATH");
+    command_line_add(search->line, "-c");
+    command_line_add(search->line, command ? command : "");
+}
+
+static void refuse_dynamic(struct supervisor *supervisor, const struct flow_node *node)
+{
+    problems_error(&supervisor->problems, node->path.position,
+                   "`path: dynamic` is not supported by this version; name the node's program, so "
+                   "that dora starts it");
+}
+
+void program_check_kinds(struct supervisor *supervisor)
+{
+    for (size_t i = 0; i < supervisor->flow->node_count; i++) {
+        const struct flow_node *node = &supervisor->flow->nodes[i];
+        if (node->program_kind == PROGRAM_DYNAMIC)
+            refuse_dynamic(supervisor, node);
+        else if (node->program_kind == PROGRAM_SHELL && !supervisor->request.allows_shell_nodes)
+            problems_error(&supervisor->problems, node->path.position,
+                           "`path: shell` runs any command, so it needs --allow-shell-nodes or "
+                           "DORA_ALLOW_SHELL_NODES=true");
+    }
+}
+
+static void add_start(const struct search *search)
+{
+    const struct flow_node *node = search->node;
+    const char *download = sources_download(search->supervisor, node->first_endpoint);
+    if (!node->path.value)
+        add_host(search);
+    else if (node->program_kind == PROGRAM_DYNAMIC)
+        refuse_dynamic(search->supervisor, node);
+    else if (node->program_kind == PROGRAM_SHELL)
+        add_shell(search);
+    else if (download)
+        add_file(search, download);
+    else
+        add_program(search);
+}
+
 void program_resolve(struct supervisor *supervisor, const struct flow_node *node,
                      struct command_line *line)
 {
-    struct search search = {.supervisor = supervisor, .node = node, .line = line};
+    struct search search = {.supervisor = supervisor,
+                            .node = node,
+                            .workdir = sources_workdir(supervisor, node),
+                            .line = line};
     search.position = node->path.value ? node->path.position : node->position;
     if (!node->path.value)
         operators_resolve(supervisor, node);
     if (environment_make(supervisor, node, FOR_RUN, &search.environment) < 0)
         line->failed = true;
-    else if (node->path.value)
-        add_program(&search);
     else
-        add_host(&search);
-    for (size_t i = 0; i < node->args.word_count; i++)
+        add_start(&search);
+    for (size_t i = 0; node->program_kind != PROGRAM_SHELL && i < node->args.word_count; i++)
         command_line_add(line, node->args.words[i]);
     if (line->failed)
         problems_no_memory(&supervisor->problems);

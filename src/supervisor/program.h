@@ -13,12 +13,16 @@ struct command_line {
 };
 
 void command_line_add(struct command_line *line, const char *word);
+/* Adds a heap string, and frees it. */
+void command_line_take(struct command_line *line, char *word);
 void command_line_free(struct command_line *line);
 
 /* Sets the supervisor's Python environment. In order: none with --uv, the active virtual
  * environment, the active conda environment, .venv beside the file, and none. */
 int program_choose_python(struct supervisor *supervisor);
 
+/* Refuses, in the supervisor's problems, the nodes that no build could make runnable. */
+void program_check_kinds(struct supervisor *supervisor);
 /* Adds what is wrong, if anything, to the supervisor's problems. */
 void program_resolve(struct supervisor *supervisor, const struct flow_node *node,
                      struct command_line *line);

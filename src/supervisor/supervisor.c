@@ -11,6 +11,7 @@
 #include "supervisor/build.h"
 #include "supervisor/main.h"
 #include "supervisor/result.h"
+#include "supervisor/sources.h"
 #include "supervisor/stragglers.h"
 #include "supervisor/wire.h"
 
@@ -176,7 +177,7 @@ static int create_graph(struct supervisor *supervisor)
     return rc < 0 ? rc : share_dataflow_json(supervisor);
 }
 
-void supervisor_start_nodes(struct supervisor *supervisor)
+static void start_nodes(struct supervisor *supervisor)
 {
     /* Again, since a build may have made the .venv. */
     int rc = program_choose_python(supervisor);
@@ -210,6 +211,17 @@ void supervisor_start_nodes(struct supervisor *supervisor)
         supervisor_finish(supervisor);
 }
 
+void supervisor_end_build(struct supervisor *supervisor)
+{
+    if (supervisor->request.build.mode != BUILD_ONLY) {
+        start_nodes(supervisor);
+        return;
+    }
+    report_note(&supervisor->reporter, LEVEL_INFO, "the dataflow is built");
+    supervisor_finish(supervisor);
+    supervisor->has_succeeded = true;
+}
+
 /* Nodes run beside the file; beside a pipe there is nothing, so then they run where we do. */
 static int find_workdir(struct supervisor *supervisor)
 {
@@ -221,9 +233,12 @@ static int find_workdir(struct supervisor *supervisor)
 
 static void load(struct supervisor *supervisor)
 {
-    supervisor->flow = dataflow_load(supervisor->path, &supervisor->problems);
+    struct load_options options = {.strict_types = supervisor->request.has_strict_types};
+    supervisor->flow = dataflow_load_with(supervisor->path, &options, &supervisor->problems);
+    if (supervisor->flow && supervisor->request.build.mode != BUILD_ONLY)
+        program_check_kinds(supervisor);
     supervisor_report_problems(supervisor);
-    if (!supervisor->flow) {
+    if (!supervisor->flow || supervisor->problems.error_count > 0) {
         supervisor_finish(supervisor);
         return;
     }
@@ -332,6 +347,7 @@ static void free_all(struct supervisor *supervisor)
     free(supervisor->members);
     free(supervisor->children);
     build_free(supervisor->build);
+    sources_free(supervisor->sources);
     dora__names_free(&supervisor->member_indices);
     dora__handle_close(&supervisor->dataflow_json);
     dora__text_free(&supervisor->reporter.waiting);

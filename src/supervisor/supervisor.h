@@ -49,6 +49,7 @@ struct supervisor {
     struct process_tree tree;
     struct handle_limit handle_limit;
     struct build *build;
+    struct sources *sources;
 
     struct child *children; /* one for each node of the dataflow */
     size_t live_children;
@@ -75,7 +76,7 @@ struct supervisor {
 };
 
 /* The builds have all succeeded. */
-void supervisor_start_nodes(struct supervisor *supervisor);
+void supervisor_end_build(struct supervisor *supervisor);
 void supervisor_stop(struct supervisor *supervisor);
 /* Reports dora_last_error(), and ends the dataflow at once. */
 void supervisor_fail(struct supervisor *supervisor);

@@ -2,15 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <dora/dora.h>
-
 #include "base/memory.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "cli/guard.h"
+#include "cli/launch.h"
 #include "dataflow/dataflow.h"
-
-#define DEFAULT_GRACE_NS (10 * NS_PER_S)
 
 /* Each reader returns EXIT_SUCCESS, or the exit status for what it has reported. */
 
@@ -56,7 +52,10 @@ static int read_variable(const struct command *command, const char *setting, jso
 
 static int read_request(const struct invocation *invocation, struct run_request *request)
 {
-    request->uses_uv = flag_value(invocation, "uv");
+    const char *allows_shell = flag_value(invocation, "allow-shell-nodes");
+    request->allows_shell_nodes =
+        allows_shell && (!*allows_shell || strcmp(allows_shell, "true") == 0);
+    request->build.mode = flag_value(invocation, "no-build") ? RUN_ONLY : BUILD_AND_RUN;
     request->reloads = flag_value(invocation, "hot-reload");
     int status = read_duration(invocation, "stop-after", &request->stop_after_ns);
     if (status == EXIT_SUCCESS)
@@ -72,19 +71,11 @@ static int read_request(const struct invocation *invocation, struct run_request 
 
 static int run_dataflow(const struct invocation *invocation)
 {
-    char id[DORA_UUID_SIZE];
-    if (dora_new_uuid(id) < 0)
-        return report_error("%s", dora_last_error());
     struct run_request request = {
-        .dataflow_id = id, .env = json_object(), .stop_after_ns = -1, .grace_ns = DEFAULT_GRACE_NS};
-    struct console console = {.dataflow_id = id};
+        .env = json_object(), .stop_after_ns = -1, .grace_ns = DEFAULT_GRACE_NS};
     int status = request.env ? read_request(invocation, &request) : report_error("out of memory");
     if (status == EXIT_SUCCESS)
-        status = console_configure(&console, invocation);
-    if (status == EXIT_SUCCESS)
-        status = guard_run(&(struct guard_options){invocation->operand, &request, &console,
-                                                   flag_value(invocation, "stop-with-stdin")});
-    console_free(&console);
+        status = launch(invocation, &request, flag_value(invocation, "stop-with-stdin"));
     json_decref(request.env);
     return status;
 }
@@ -102,7 +93,12 @@ static const struct flag flags[] = {
      .value_is_optional = true,
      .help = "Timers do not keep a node running once its other inputs have closed"},
     {.name = "hot-reload", .help = "Reload a Python operator when its file changes"},
-    {.name = "uv", .help = "Run Python through `uv run`, and pip as `uv pip`"},
+    {.name = "allow-shell-nodes",
+     .variable = "DORA_ALLOW_SHELL_NODES",
+     .help = "Let nodes with `path: shell` run"},
+    {.name = "no-build", .help = "Build and fetch nothing; use what an earlier build left"},
+    BUILD_FLAGS,
+    {.name = "debug"},           /* every dataflow can be inspected without it */
     {.name = "stop-with-stdin"}, /* ties the dataflow to a caller, such as dora.run() */
     CONSOLE_FLAGS,
     {0},

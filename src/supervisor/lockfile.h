@@ -1,0 +1,25 @@
+/* The lock file, which pins each node's repository to a commit:
+ *
+ *     version: 2
+ *     descriptor_fingerprint: <a hash of the nodes' git keys>
+ *     git_sources:
+ *       camera: {repo: <URL>, commit_hash: <commit>}
+ */
+#ifndef DORA_SUPERVISOR_LOCKFILE_H
+#define DORA_SUPERVISOR_LOCKFILE_H
+
+#include "base/sha256.h"
+#include "dataflow/dataflow.h"
+
+struct pin {
+    const struct flow_node *node;
+    struct digest commit;
+};
+
+/* STEM.dora-lock.yaml in `folder`, on the heap; NULL for lack of memory. */
+char *lockfile_default_path(const char *folder, const char *dataflow_path);
+/* Both take a pin for each node that has a repository, in the order of the ids. */
+int lockfile_read(const char *path, struct pin *pins, size_t count);
+int lockfile_write(const char *path, const struct pin *pins, size_t count);
+
+#endif

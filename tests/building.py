@@ -1,0 +1,13 @@
+"""`dora build` on a test's dataflow."""
+
+import json
+
+
+def start_build(flow, *arguments, file="flow.yml"):
+    if flow.nodes:
+        flow.write(file, json.dumps({"nodes": flow.nodes}, indent=1))
+    return flow.command(flow.dora, "build", file, *arguments)
+
+
+def build(flow, *arguments, status=0, **options):
+    return start_build(flow, *arguments, **options).finish(status)

@@ -1,0 +1,370 @@
+"""Nodes, operators and dataflows that come from a repository or a URL."""
+
+import hashlib
+import http.server
+import json
+import os
+import re
+import signal
+import subprocess
+import threading
+
+import pytest
+import yaml
+
+from building import build, start_build
+
+SCRIPT = b"#!/bin/sh\necho $0\n"
+
+
+class Repository:
+    def __init__(self, folder):
+        self.folder = folder
+        self.url = f"file://{folder}"
+        self.git("init", "--initial-branch=main")
+
+    def git(self, *words):
+        settings = ["user.name=a", "user.email=a@example.org", "protocol.file.allow=always"]
+        command = ["git", *(word for setting in settings for word in ("-c", setting)), *words]
+        return subprocess.check_output(command, cwd=self.folder, text=True).strip()
+
+    def commit(self, word):
+        script = self.folder / "say.sh"
+        script.write_text(f'#!/bin/sh\necho {word}\n[ -z "$1" ] || pwd\n')
+        script.chmod(0o755)
+        self.git("add", ".")
+        self.git("commit", "--message", word)
+        return self.git("rev-parse", "HEAD")
+
+
+@pytest.fixture
+def repository(tmp_path_factory):
+    return Repository(tmp_path_factory.mktemp("repository"))
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append(self.path)
+        status, headers, body = self.server.pages.get(self.path, (404, {}, b"nothing"))
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body), **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+        self.server.may_hang_up.wait()
+
+    def log_message(self, *_):
+        pass
+
+
+class Server(http.server.ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.pages = {}
+        self.requests = []
+        self.may_hang_up = threading.Event()
+        self.may_hang_up.set()
+
+    def offer(self, path, body=SCRIPT, headers=None, status=200):
+        self.pages[path] = (status, headers or {}, body)
+        return f"http://127.0.0.1:{self.server_port}{path}"
+
+
+@pytest.fixture
+def server(flow):
+    flow.env["no_proxy"] = "127.0.0.1"
+    with Server() as made:
+        threading.Thread(target=made.serve_forever, args=[0.01]).start()
+        yield made
+        made.may_hang_up.set()
+        made.shutdown()
+
+
+def files_in(folder):
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+
+
+def test_each_way_to_name_a_commit(flow, repository):
+    first = repository.commit("first")
+    repository.git("tag", "--annotate", "--message=v1", "v1")
+    repository.git("checkout", "-b", "side")
+    repository.commit("side")
+    repository.git("checkout", "--detach")
+    repository.git("update-ref", "refs/pull/1/head", repository.commit("proposed"))
+    repository.git("checkout", "main")
+    repository.git("tag", "side")
+    repository.commit("last")
+    cases = {
+        "head": ({}, "last"),
+        "again": ({}, "last"),
+        "branch": ({"branch": "side"}, "side"),
+        "tag": ({"tag": "v1"}, "first"),
+        "whole": ({"rev": first}, "first"),
+        "short": ({"rev": first[:10]}, "first"),
+        "pull": ({"rev": "refs/pull/1/head"}, "proposed"),
+    }
+    for name, (keys, _) in cases.items():
+        flow.add(name, git=repository.url, path="say.sh", **keys)
+    run = flow.run("--parallel")
+    assert {name: run.printed(name)[-1] for name in cases} == {
+        name: word for name, (_, word) in cases.items()
+    }
+    assert len(run.printed("head")) == 1
+    assert len(list((flow.folder / f"git/localhost{repository.folder}").glob("*/"))) == 4
+
+
+def test_a_checkout_is_the_workdir_and_serves_without_its_remote(flow, repository):
+    commit = repository.commit("first")
+    flow.add("a", git=repository.url, build="cp say.sh made.sh", path="made.sh", args="where")
+    assert "run `dora build` first" in flow.run("--no-build", status=1).text
+    flow.env["GIT_DIR"] = str(flow.folder / "of-a-hook")
+    assert f"cloning {repository.url}" in build(flow).printed("a")
+    assert "cloning" not in build(flow).text
+    repository.folder.rename(f"{repository.folder}-gone")
+    checkout = f"{flow.folder}/git/localhost{repository.folder}/{commit}"
+    assert flow.run("--no-build").printed("a")[-2:] == ["first", checkout]
+    build(flow, "--offline")
+    assert "cannot read the repository" in build(flow, status=1).text
+
+
+def test_submodules_come_along_or_nothing_does(flow, repository, tmp_path_factory):
+    inner = Repository(tmp_path_factory.mktemp("inner"))
+    inner.commit("inner")
+    repository.git("submodule", "add", inner.url, "inner")
+    repository.commit("outer")
+    flow.add("a", git=repository.url, path="inner/say.sh")
+    assert "`git submodule` failed" in flow.run(status=1).text
+    assert files_in(flow.folder) == ["flow.yml"]
+    flow.env["GIT_ALLOW_PROTOCOL"] = "file"
+    assert flow.run().printed("a")[-1] == "inner"
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"branch": "mian"}, "has no refs/heads/mian"),
+        ({"branch": "m*"}, "has no refs/heads/m*"),
+        ({"rev": "a" * 40}, "has no commit"),
+        ({"git": "nowhere"}, "cannot read the repository nowhere"),
+        ({"git": "nowhere", "rev": "main"}, "cannot clone nowhere"),
+    ],
+)
+def test_a_wrong_repository_or_commit_leaves_nothing(flow, repository, keys, message):
+    repository.commit("first")
+    flow.add("a", **{"git": repository.url, "path": "say.sh", **keys})
+    text = build(flow, status=1).text
+    assert message in text
+    assert re.search(r'flow.yml:5:\d+: the build of node "a" failed', text)
+    assert files_in(flow.folder) == ["flow.yml"]
+
+
+@pytest.mark.parametrize(
+    ("url", "folder"),
+    [
+        ("https://me:word@example.org:8/a/b.git", "example.org/a/b.git"),
+        ("git@example.org:a/b", "example.org/a/b"),
+        ("ssh://../../../a//.git", "_./_./_./a/_git"),
+    ],
+)
+def test_a_checkout_stays_below_the_git_folder(flow, repository, url, folder):
+    commit = repository.commit("first")
+    flow.env.update(
+        GIT_ALLOW_PROTOCOL="file",
+        GIT_CONFIG_COUNT="1",
+        GIT_CONFIG_KEY_0=f"url.{repository.url}.insteadOf",
+        GIT_CONFIG_VALUE_0=url,
+    )
+    flow.add("a", git=url, path="say.sh", args="where")
+    assert flow.run().printed("a")[-1] == f"{flow.folder}/git/{folder}/{commit}"
+
+
+def test_a_relative_repository_counts_from_the_dataflow_file(flow, repository):
+    commit = repository.commit("first")
+    flow.add("a", git=f"../../{repository.folder.name}", path="say.sh", args="where")
+    checkout = f"{flow.folder}/sub/git/localhost/_./_./{repository.folder.name}/{commit}"
+    assert flow.run(file="sub/flow.yml").printed("a")[-1] == checkout
+
+
+def test_a_word_with_a_dash_is_never_an_option_of_git(flow, repository):
+    repository.commit("first")
+    word = "--upload-pack=false"
+    fetch = [flow.dora, "fetch", "--folder=git", "--record=git/record"]
+    for revision, url, message in [
+        ("--ref=HEAD", word, f"pathname '{word}' blocked"),
+        ("--rev=main", word, f"repository '{word}' does not exist"),
+        ("--rev=--all", repository.url, "couldn't find remote ref --all"),
+    ]:
+        assert (
+            message in flow.command("env", "LC_ALL=C", *fetch, revision, "--", url).finish(1).text
+        )
+    assert files_in(flow.folder) == []
+
+
+def test_git_never_asks_for_a_password(flow, server):
+    server.offer("/r/info/refs?service=git-upload-pack", b"", {"WWW-Authenticate": "Basic"}, 401)
+    flow.env["GIT_ASKPASS"] = str(flow.write("ask.sh", "#!/bin/sh\ntouch $0.asked\n", 0o755))
+    flow.add("a", git=server.offer("/r"), path="x")
+    assert "without asking for a password" in build(flow, status=1).text
+    assert files_in(flow.folder) == ["ask.sh", "flow.yml"]
+
+
+def test_a_lock_file_holds_a_branch_still(flow, repository):
+    first = repository.commit("first")
+    flow.add("a", git=repository.url, branch="main", path="say.sh")
+    assert "--write-lockfile" in build(flow, "--locked", status=1).text
+    build(flow, "--write-lockfile")
+    lock = yaml.safe_load((flow.folder / "flow.dora-lock.yaml").read_text())
+    assert list(lock) == ["version", "descriptor_fingerprint", "git_sources"]
+    assert lock["version"] == 2
+    assert lock["git_sources"] == {"a": {"repo": repository.url, "commit_hash": first}}
+    repository.commit("second")
+    assert flow.run("--write-lockfile", "--lockfile=other").printed("a")[-1] == "second"
+    assert flow.run("--locked").printed("a")[-1] == "first"
+    assert flow.run("--no-build").printed("a")[-1] == "first"
+    assert flow.run("--locked", "--lockfile=other").printed("a")[-1] == "second"
+    flow.nodes[0]["branch"] = "side"
+    assert "git keys have changed" in build(flow, "--locked", status=1).text
+
+
+def test_a_lock_file_of_dora_rs_is_read_and_a_bad_one_refused(flow, repository):
+    first = repository.commit("first")
+    repository.commit("second")
+    flow.add("a", git=repository.url, path="say.sh")
+    text = f"""
+        version: 2
+        descriptor_fingerprint: e328153180ab62d4
+        git_sources:
+          a:
+            repo: {repository.url}
+            commit_hash: {first}
+    """
+    flow.write("flow.dora-lock.yaml", text)
+    assert flow.run("--locked").printed("a")[-1] == "first"
+    for old, new, message in [
+        (first, "../..", "not a whole hash"),
+        ("file:", "other:", 'does not pin the repository of node "a"'),
+        ("version: 2", "version: 3", "its version is not 2"),
+        ("version: 2", "version: 'open", "is not YAML"),
+        ("version: 2", "version: " + "[" * 100_000, "nested too deeply"),
+    ]:
+        flow.write("flow.dora-lock.yaml", text.replace(old, new))
+        assert message in build(flow, "--locked", status=1).text
+
+
+def test_a_download_follows_a_redirect_and_is_kept_for_no_build(flow, server):
+    headers = {"Location": server.offer("/blob"), "Content-Disposition": "a; filename=early"}
+    flow.add("a", path=server.offer("/my%20node.sh?v=1/2", b"", headers, 302))
+    assert "run `dora build` first" in flow.run("--no-build", status=1).text
+    assert server.requests == []
+    path = flow.run().printed("a")[-1]
+    assert re.fullmatch(rf"{flow.folder}/build/url-\w+/my node.sh", path)
+    assert flow.run("--no-build").printed("a") == [path]
+    assert len(server.requests) == 2
+    server.offer("/blob", b"#!/bin/sh\necho new\n")
+    assert flow.run().printed("a")[-1] == "new"
+
+
+def test_hashes_are_right_at_every_kind_of_length(flow, server):
+    bodies = [os.urandom(size) for size in (0, 1, 55, 56, 63, 64, 65, 1_000_003)]
+    digests = [hashlib.sha256(body).hexdigest() for body in bodies]
+    for i, body in enumerate(bodies):
+        flow.add(f"n{i}", path=server.offer(f"/{i}", body), path_sha256=digests[i])
+    build(flow, "--parallel")
+    for i, body in enumerate(bodies):
+        assert (flow.folder / f"build/{digests[i]}/{i}").read_bytes() == body
+
+
+def test_a_pinned_download_is_fetched_once_and_checked_each_time(flow, server):
+    digest = hashlib.sha256(SCRIPT).hexdigest()
+    flow.add("a", path=server.offer("/a.sh"), path_sha256=digest)
+    build(flow)
+    flow.run()
+    assert len(server.requests) == 1
+    path = flow.write(f"build/{digest}/a.sh", "#!/bin/sh\necho changed\n", 0o755)
+    assert "no intact download" in flow.run("--no-build", status=1).text
+    assert flow.run().printed("a")[-1] == str(path)
+
+
+@pytest.mark.parametrize(
+    ("page", "keys", "message"),
+    [
+        ({"status": 404}, {}, "the server answered with status 404"),
+        ({"status": 302}, {}, "the server answered with status 302"),
+        ({"status": 302, "headers": {"Location": "/a.sh"}}, {}, "redirects"),
+        ({"status": 302, "headers": {"Location": f"file://{__file__}"}}, {}, "only http and https"),
+        ({"headers": {"Content-Length": 1000}}, {}, "cut short"),
+        ({}, {"path_sha256": "a" * 64}, f"has the SHA-256 {hashlib.sha256(SCRIPT).hexdigest()}"),
+    ],
+)
+def test_a_failed_download_leaves_nothing(flow, server, page, keys, message):
+    url = server.offer("/a.sh", **page)
+    flow.add("a", path=url, **keys)
+    text = flow.run("--log-level=error", status=1).text
+    assert f'the build of node "a" failed: cannot get {url}' in text
+    assert message in text
+    assert files_in(flow.folder) == ["flow.yml"]
+
+
+def test_a_stalled_download_shows_progress_and_can_be_interrupted(flow, server):
+    flow.add("a", path=server.offer("/a.sh"))
+    build(flow)
+    before = files_in(flow.folder / "build")
+    server.offer("/a.sh", b"half", {"Content-Length": 2048})
+    server.may_hang_up.clear()
+    run = start_build(flow)
+    run.wait_for(r"a: received 4 B of 2.0 KiB")
+    run.process.send_signal(signal.SIGINT)
+    run.finish(1)
+    assert flow.run("--no-build").printed("a")[-1].endswith("/a.sh")
+    server.may_hang_up.set()
+    server.offer("/a.sh")
+    build(flow)
+    assert files_in(flow.folder / "build") == before
+
+
+def test_a_name_from_a_server_stays_in_its_folder(flow, server):
+    names = {
+        'attachment; filename="a; b.sh"': "a; b.sh",
+        "attachment; filename=old; filename*=UTF-8''%C3%A9.sh": "é.sh",
+        'attachment; filename="../../up"': "up",
+        f'attachment; filename="{flow.folder}/absolute"': "absolute",
+        r"attachment; filename=..\..\back": "back",
+        "attachment; filename*=UTF-8''..%2F..%2Fescaped": "escaped",
+        "attachment; filename*=UTF-8''a%0Ab": "own",
+        "attachment; filename=..": "own",
+        "attachment; filename=.hidden": "own",
+        "attachment; filename=" + "x" * 300: "own",
+        '"; =; filename="': "own",
+    }
+    for i, header in enumerate(names):
+        flow.add(f"n{i}", path=server.offer(f"/{i}/own", headers={"Content-Disposition": header}))
+    flow.add("bare", path=server.offer("/a/%2e%2e%2f"))
+    run = flow.run()
+    for node, name in zip(flow.nodes, [*names.values(), "download"]):
+        assert re.fullmatch(rf"{flow.folder}/build/url-\w+/{name}", run.printed(node["id"])[-1])
+    assert {path.name for path in flow.folder.iterdir()} == {"build", "flow.yml", "out"}
+
+
+def test_operators_come_from_urls(flow, server):
+    code = b"""import dora
+class Operator:
+    def on_event(self, event, send_output):
+        print("from afar")
+        return dora.DoraStatus.STOP
+"""
+    url = server.offer("/afar.py", code)
+    flow.add_operator("host", "op", python=url, inputs={"tick": "dora/timer/millis/1"})
+    assert flow.run().printed("host")[-1] == "from afar"
+
+
+def test_the_dataflow_itself_may_be_a_url(flow, server):
+    text = json.dumps({"nodes": [{"id": "a", "path": "pwd"}]})
+    url = server.offer("/far.yml", text.encode(), {"Content-Disposition": "a; filename=Makefile"})
+    assert "run `dora build` first" in flow.run("--no-build", file=url, status=1).text
+    build(flow, file=url)
+    assert files_in(flow.folder) == ["far.yml"]
+    assert flow.run(file=url).printed("a") == [str(flow.folder)]
+    edited = flow.write("far.yml", text.replace("pwd", "true"))
+    assert "far.yml is here already" in flow.run(file=url, status=1).text
+    assert "true" in edited.read_text()
+    assert "status 404" in flow.run(file=f"{url}x", status=1).text
