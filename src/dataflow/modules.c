@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "dataflow/bounds.h"
+#include "dataflow/keys.h"
 #include "dataflow/modules_parts.h"
 
 /* What a node may gain: env, deploy, build and the id of its instance. */
@@ -53,7 +54,7 @@ static const struct value *keep_types(struct editor *editor, const struct value 
     return draft_finish(&result);
 }
 
-/* For a node, an operator, or whatever else holds `inputs`. */
+/* Starts the copy of a node or an operator. */
 static struct draft connect_inputs(struct expander *expander, const struct scope *scope,
                                    const struct value *old)
 {
@@ -124,16 +125,16 @@ static void inherit(struct editor *editor, const struct scope *scope, const stru
     if (env || !tree_find(old, "env"))
         draft_set(node, "env",
                   edit_merge(editor, scope->param_env, edit_merge(editor, env, scope->env)));
-    if (!tree_find(old, "deploy") && !tree_find(old, "_unstable_deploy"))
+    if (!tree_find(old, "deploy"))
         draft_set(node, "deploy", scope->deploy);
-    draft_set(node, MODULE_INSTANCE_KEY, scope->id);
+    draft_set(node, KEY_OF_INSTANCE, scope->id);
 }
 
 static const struct value *expand_node(struct expander *expander, const struct scope *scope,
                                        const struct member *member)
 {
     struct editor *editor = &expander->editor;
-    const struct value *old = member->item->value;
+    const struct value *old = member->item.value;
     if (!value_as(old, VALUE_MAP))
         return old;
     struct draft node = connect_inputs(expander, scope, old);
@@ -142,11 +143,6 @@ static const struct value *expand_node(struct expander *expander, const struct s
                   edit_text(editor, member->id, "%s%s", scope->prefix, member->id->text));
     if (!tree_find(old, "git"))
         rebase(editor, scope, old, &node, "path");
-    const struct value *custom = value_at(old, "custom", VALUE_MAP);
-    if (custom) {
-        struct draft program = connect_inputs(expander, scope, custom);
-        draft_set(&node, "custom", draft_finish(&program));
-    }
     if (!expand_operators(expander, scope, old, &node))
         prepend_build(editor, scope, old, &node);
     inherit(editor, scope, old, &node);
@@ -176,7 +172,7 @@ static void expand_instance(struct expander *expander, const struct scope *outer
                             const struct member *instance)
 {
     struct editor *editor = &expander->editor;
-    const struct value *map = instance->item->value;
+    const struct value *map = instance->item.value;
     const struct value *inputs = value_at(map, "inputs", VALUE_MAP);
     const struct value *deploy = value_at(map, "deploy", VALUE_MAP);
     const struct value *build = add_scripts(editor, outer->build, tree_find(map, "build"));
@@ -205,9 +201,9 @@ static void expand_members(struct expander *expander, const struct scope *scope)
     for (size_t i = 0; i < scope->module->member_count; i++) {
         const struct member *member = &scope->module->members[i];
         if (!scope->outer)
-            editor->blamed = member->item->position;
+            editor->blamed = member->item.position;
         /* Work that yields no node counts too, or instances of empty modules could take ages. */
-        struct extent work = {.values = 1, .bytes = member->item->value->extent.bytes};
+        struct extent work = {.values = 1, .bytes = member->item.value->extent.bytes};
         if (!edit_charge(editor, &editor->spent, work))
             return;
         if (member->is_left_out)
@@ -215,7 +211,7 @@ static void expand_members(struct expander *expander, const struct scope *scope)
         if (member->is_instance)
             expand_instance(expander, scope, member);
         else
-            add_node(expander, expand_node(expander, scope, member), member->item->position);
+            add_node(expander, expand_node(expander, scope, member), member->item.position);
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "dataflow/fields.h"
+#include "dataflow/legacy.h"
 #include "dataflow/modules_parts.h"
 
 static void read_members(struct expander *expander, struct module *module,
@@ -141,7 +142,7 @@ static bool register_id(struct editor *editor, struct module *module, size_t ind
         return true;
     problems_error(loader->problems, id->position,
                    "the node on line %" PRIu32 " already has the id %s; give this one another",
-                   module->members[first].item->position.line, quote(id->text).text);
+                   module->members[first].item.position.line, quote(id->text).text);
     return false;
 }
 
@@ -149,28 +150,24 @@ static void read_member(struct expander *expander, struct module *module, size_t
 {
     struct editor *editor = &expander->editor;
     struct member *member = &module->members[index];
-    const struct value *map = value_as(member->item->value, VALUE_MAP);
+    const struct value *map = value_as(member->item.value, VALUE_MAP);
+    if (map)
+        map = member->item.value = legacy_node(editor->loader, map);
     const struct entry *file = map ? tree_find(map, "module") : NULL;
-    const struct entry *custom = map ? tree_find(map, "custom") : NULL;
     member->is_instance = file;
     member->id = value_at(map, "id", VALUE_TEXT);
     member->is_left_out = member->id ? !register_id(editor, module, index) : member->is_instance;
     module->ids_in_doubt |= !member->id || member->is_left_out;
-    if (file) {
-        if (!member->id)
-            problems_error(editor->loader->problems, member->item->position,
-                           "this use of a module has no id; add \"id: name\"");
-        member->module = include(expander, module, file);
-        member->is_left_out |= !member->module;
-        if (member->module)
-            module->levels = MAX_OF(module->levels, member->module->levels + 1);
-        instance_check(editor, member);
-    } else if (custom && module->has_header) {
-        problems_error(editor->loader->problems, custom->position,
-                       "\"custom\" is older than modules; move its keys up into the node, with "
-                       "the program as \"path\"");
-        member->is_left_out = true;
-    }
+    if (!file)
+        return;
+    if (!member->id)
+        problems_error(editor->loader->problems, member->item.position,
+                       "this use of a module has no id; add \"id: name\"");
+    member->module = include(expander, module, file);
+    member->is_left_out |= !member->module;
+    if (member->module)
+        module->levels = MAX_OF(module->levels, member->module->levels + 1);
+    instance_check(editor, member);
 }
 
 static void read_members(struct expander *expander, struct module *module,
@@ -180,7 +177,7 @@ static void read_members(struct expander *expander, struct module *module,
     module->members = edit_allocate(editor, nodes->count, sizeof *module->members);
     expander->chain[expander->chain_length++] = module;
     for (size_t i = 0; module->members && i < nodes->count && !editor->failed; i++) {
-        module->members[module->member_count++].item = &nodes->entries[i];
+        module->members[module->member_count++].item = nodes->entries[i];
         read_member(expander, module, i);
     }
     expander->chain_length--;

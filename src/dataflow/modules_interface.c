@@ -152,7 +152,7 @@ static void check_bindings(struct editor *editor, const struct member *instance,
     }
     for (size_t i = 0; all_known && i < module->required_count; i++)
         if (!is_bound[i])
-            problems_error(editor->loader->problems, instance->item->position,
+            problems_error(editor->loader->problems, instance->item.position,
                            "the module needs the input %s; give it a source under \"inputs\"",
                            quote(module->inputs.items[i].key).text);
 }
@@ -162,7 +162,7 @@ void instance_check(struct editor *editor, const struct member *instance)
     static const char *const keys[] = {"id",     "name", "description", "module", "inputs",
                                        "params", "env",  "deploy",      "build",  NULL};
     struct loader *loader = editor->loader;
-    const struct value *map = instance->item->value;
+    const struct value *map = instance->item.value;
     bool keys_known = check_keys(
         loader, map, keys, "beside \"module\" a node takes inputs, params, env, deploy and build");
     field_text(loader, tree_find(map, "name"));
@@ -234,7 +234,7 @@ static void add_exports(struct editor *editor, struct products *products,
 static void add_member(struct editor *editor, struct products *products,
                        const struct member *member)
 {
-    const struct value *node = member->item->value;
+    const struct value *node = member->item.value;
     if (!member->id || member->is_left_out) {
         products->in_doubt = true;
     } else if (member->is_instance) {

@@ -19,7 +19,7 @@ struct ports {
 
 /* An item of `nodes`. */
 struct member {
-    const struct entry *item;
+    struct entry item;      /* in today's spelling */
     const struct value *id; /* NULL if it has none */
     bool is_instance;
     bool is_left_out;      /* after a mistake */
@@ -88,7 +88,7 @@ void modules_free(struct expander *expander);
 /* Reads all of a module's file but its nodes, whose list it returns; NULL after a mistake. */
 const struct value *header_read(struct editor *editor, struct module *module,
                                 const struct value *root);
-/* Checks what an instance says by itself, and what it says of its module unless that is NULL. */
+/* Checks the keys of an instance, and its inputs if its module could be read. */
 void instance_check(struct editor *editor, const struct member *instance);
 /* Finds the node that sends each of the module's outputs. */
 void exports_find(struct editor *editor, struct module *module);

@@ -176,15 +176,16 @@ bool source_read(const char *path, struct problems *problems)
         problems_no_memory(problems);
         return false;
     }
-    int error = read_bytes(path, MOST_FILE_MIB * MIB, &problems->source);
+    unsigned most_mib = problems->is_module ? MOST_FURTHER_FILE_MIB : MOST_FILE_MIB;
+    int error = read_bytes(path, most_mib * MIB, &problems->source);
     if (error)
         problems_error(problems, WHOLE_FILE,
                        "cannot read the file: %s; give the path of a readable dataflow file",
                        strerror(error));
-    else if (problems->source.length > MOST_FILE_MIB * MIB)
+    else if (problems->source.length > most_mib * MIB)
         problems_error(problems, WHOLE_FILE,
-                       "the file is larger than %d MiB; check that it is a dataflow, or split it",
-                       MOST_FILE_MIB);
+                       "the file is larger than %u MiB; check that it is a %s, or split it",
+                       most_mib, problems->is_module ? "module" : "dataflow");
     else
         return prepare(&problems->source, &(struct source){.problems = problems});
     return false;
