@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 import yaml
+
 from harness import inputs_of, source_of, text_of
 
 ARM = """
@@ -77,7 +78,12 @@ RELAY = """
 
 def dora(flow, *words, status=0):
     result = subprocess.run(
-        [flow.dora, *words], cwd=flow.folder, env=flow.env, capture_output=True, text=True
+        [flow.dora, *words],
+        cwd=flow.folder,
+        env=flow.env,
+        capture_output=True,
+        text=True,
+        check=False,
     )
     assert result.returncode == status, result.stderr
     return result

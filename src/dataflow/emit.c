@@ -4,7 +4,7 @@
 
 #include <yaml.h>
 
-#include "dataflow/keys.h"
+#include "dataflow/modules.h"
 #include "dataflow/pool.h"
 
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
@@ -58,7 +58,7 @@ static bool emit_value(yaml_emitter_t *emitter, const struct value *value)
     ok = ok && yaml_emitter_emit(emitter, &event);
     for (size_t i = 0; ok && i < value->count; i++) {
         const struct entry *entry = &value->entries[i];
-        if (!is_map || strcmp(entry->key, KEY_OF_INSTANCE) != 0)
+        if (!is_map || strcmp(entry->key, MODULE_INSTANCE_KEY) != 0)
             ok = (!is_map || emit_key(emitter, entry->key)) && emit_value(emitter, entry->value);
     }
     return ok &&

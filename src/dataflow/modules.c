@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "dataflow/bounds.h"
-#include "dataflow/keys.h"
 #include "dataflow/modules_parts.h"
 
 /* What a node may gain: env, deploy, build and the id of its instance. */
@@ -127,7 +126,7 @@ static void inherit(struct editor *editor, const struct scope *scope, const stru
                   edit_merge(editor, scope->param_env, edit_merge(editor, env, scope->env)));
     if (!tree_find(old, "deploy"))
         draft_set(node, "deploy", scope->deploy);
-    draft_set(node, KEY_OF_INSTANCE, scope->id);
+    draft_set(node, MODULE_INSTANCE_KEY, scope->id);
 }
 
 static const struct value *expand_node(struct expander *expander, const struct scope *scope,

@@ -96,7 +96,8 @@ static bool read_interface(struct editor *editor, struct module *module, const s
 {
     static const char *const keys[] = {"name", "inputs", "inputs_optional", "outputs", NULL};
     struct loader *loader = editor->loader;
-    if (!field_is(loader, header, VALUE_MAP, "write \"name:\" and the module's ports below it"))
+    if (!header ||
+        !field_is(loader, header, VALUE_MAP, "write \"name:\" and the module's ports below it"))
         return false;
     const struct value *map = header->value;
     bool sound = check_keys(loader, map, keys, "use name, inputs, inputs_optional or outputs");

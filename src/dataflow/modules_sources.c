@@ -7,16 +7,16 @@
 #define LOGS_PREFIX "dora/logs/"
 
 /* Looks in the scope, and then in those around it. Moves `scope` to where the id is. */
-static const struct member *find_member(const struct scope **scope, const char *id)
+static size_t find_member(const struct scope **scope, const char *id)
 {
     for (const struct scope *at = *scope; at; at = at->outer) {
         size_t index = dora__names_find(&at->module->ids, id);
         if (index != NO_INDEX) {
             *scope = at;
-            return &at->module->members[index];
+            return index;
         }
     }
-    return NULL;
+    return NO_INDEX;
 }
 
 /* "dora/logs/LEVEL/NODE" names a node too. */
@@ -26,7 +26,7 @@ static const struct value *resolve_built_in(struct editor *editor, const struct 
     const char *text = source->text;
     bool is_logs = strncmp(text, LOGS_PREFIX, strlen(LOGS_PREFIX)) == 0;
     const char *slash = is_logs ? strchr(text + strlen(LOGS_PREFIX), '/') : NULL;
-    if (!slash || !find_member(&scope, slash + 1) || !*scope->prefix)
+    if (!slash || find_member(&scope, slash + 1) == NO_INDEX || !*scope->prefix)
         return source;
     return edit_text(editor, source, "%.*s/%s%s", (int)(slash - text), text, scope->prefix,
                      slash + 1);
@@ -66,8 +66,8 @@ static const struct value *resolve_stranger(struct expander *expander, const str
 {
     struct loader *loader = expander->editor.loader;
     const struct module *module = scope->module;
-    bool may_be_inner_node = strchr(id, '.') && !expander->checks_module;
-    if (may_be_inner_node)
+    /* It may name a node within an instance. */
+    if (strchr(id, '.') && !expander->checks_module)
         return source;
     if (module->ids_in_doubt)
         return NULL;
@@ -105,9 +105,10 @@ static const struct value *resolve_source(struct expander *expander, const struc
         return resolve_built_in(editor, scope, source);
     if (strcmp(id, OWN_INPUTS) == 0 && scope->module->has_header)
         return resolve_own_input(editor, scope, source);
-    const struct member *member = find_member(&scope, id);
-    if (!member)
+    size_t index = find_member(&scope, id);
+    if (index == NO_INDEX)
         return resolve_stranger(expander, scope, id, source);
+    const struct member *member = &scope->module->members[index];
     if (member->is_left_out)
         return NULL;
     if (member->is_instance)

@@ -1,8 +1,6 @@
 /* `dora expand` */
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/command.h"
 #include "dataflow/dataflow.h"
@@ -20,9 +18,8 @@ static int print_result(const struct text *result)
 {
     if (result->failed)
         return report_error("out of memory");
-    if (fputs(dora__text_string(result), stdout) == EOF || fflush(stdout) == EOF)
-        return report_error("cannot write the result: %s", strerror(errno));
-    return EXIT_SUCCESS;
+    fputs(dora__text_string(result), stdout);
+    return finish_stdout();
 }
 
 static int expand(const struct invocation *invocation)
