@@ -158,7 +158,9 @@ def test_the_keys_are_those_of_the_loader():
 
 
 def test_the_deprecated_keys_are_the_old_spellings():
-    lists = re.findall(r"old_keys\[\] = \{(.*?)\}", (ROOT / "src/dataflow/legacy.c").read_text(), re.DOTALL)
+    lists = re.findall(
+        r"old_keys\[\] = \{(.*?)\}", (ROOT / "src/dataflow/legacy.c").read_text(), re.DOTALL
+    )
     old = set(re.findall(r'"(\w+)"', "".join(lists))) - {"env"}
     rules = [properties(name) for name in DEFINITIONS]
     rules.append(properties("dataflow")["_unstable_debug"]["properties"])

@@ -30,18 +30,18 @@ def add_edge(flow, sent, expected):
 
 
 def validate(flow, *options, status=0):
-    """The problems, each as `file:line:column: severity: message`."""
+    """The problems, each as `file:line:column: message`."""
     if flow.nodes:
         flow.write("flow.yml", json.dumps({**flow.root, "nodes": flow.nodes}, indent=1))
     run = flow.command(flow.dora, "validate", "flow.yml", *options).finish(status)
-    return re.findall(r"^\S+: (?:warning|error): .*", run.text, re.MULTILINE)
+    return re.findall(r"^\S+:\d+:\d+: .*", run.text, re.MULTILINE)
 
 
 def complaints(flow):
     """The messages that are warnings, and errors when types are strict."""
     warnings = validate(flow)
     errors = validate(flow, "--strict-types", status=1 if warnings else 0)
-    assert errors == [line.replace(": warning: ", ": error: ") for line in warnings]
+    assert errors == [line.replace(": warning: ", ": ") for line in warnings]
     return [line.partition(": warning: ")[2] for line in warnings]
 
 
@@ -112,7 +112,8 @@ def test_slips_get_a_position_and_a_suggestion(flow):
     assert [re.sub(r"flow.yml:| warning:", "", line) for line in validate(flow)] == [
         '7:16: unknown type "std/media/v1/Imgae"; did you mean "std/media/v1/Image"?',
         '8:12: unknown type "Float32"; did you mean "std/core/v1/Float32"?',
-        '9:12: the parameters of "std/core/v1/Bool[x]" are malformed; write "[key=value,key=value]"',
+        '9:12: the parameters of "std/core/v1/Bool[x]" are malformed; '
+        'write "[key=value,key=value]"',
         '10:9: unknown output "imag"; did you mean "image"?',
         '11:21: unknown input "tick"; add it to "inputs", or remove this',
         '12:25: unknown output "imaeg"; did you mean "image"?',
@@ -155,10 +156,12 @@ def test_a_mistake_in_a_file_of_types_is_shown_there(flow):
     add_edge(flow, "a/v1/T", "a/v1/T")
     warning, error = validate(flow, status=1)
     assert re.match(r'types/a/v1.yml:2:14: warning: .*did you mean "Float32"\?', warning)
-    assert error.startswith('types/a/v1.yml:3:3: error: the type "U" has no Arrow type')
+    assert error.startswith('types/a/v1.yml:3:3: the type "U" has no Arrow type')
 
 
-@pytest.mark.parametrize("path", ["driver/bin/main.py", "./x/../driver//bin/main.py", "{}/driver/bin/main.py"])
+@pytest.mark.parametrize(
+    "path", ["driver/bin/main.py", "./x/../driver//bin/main.py", "{}/driver/bin/main.py"]
+)
 def test_a_manifest_gives_types(flow, path):
     flow.write("driver/dora-node.yml", MANIFEST)
     flow.add("reader", path="p", inputs={"i": "d/load"}, input_types={"i": "acme/v1/Load"})
@@ -196,10 +199,31 @@ def test_an_unusable_manifest_does_not_stop_a_dataflow(flow, text, complaint):
     assert complaint in found
 
 
+def test_an_input_inherits_its_type(flow):
+    flow.env["DORA_RUNTIME_TYPE_CHECK"] = "off"
+
+    @flow.node(outputs=["o"], output_types={"o": core("String")})
+    def sender(node):
+        import pyarrow as pa
+
+        node.send_output("o", pa.array([1]))
+
+    @flow.node(inputs={"i": "sender/o"})
+    def receiver(node):
+        list(node)
+
+    assert "input receiver/i: its type is std/core/v1/String" in flow.run().text
+
+
 def test_formats_reach_the_running_nodes(flow):
     flow.env["DORA_RUNTIME_TYPE_CHECK"] = "error"
     flow.write("types/a/v1.yml", "types: {Speed: {arrow: Float32}}")
-    types = {"int": core("Int32"), "own": "a/v1/Speed", "any": core("Bytes"), "image": "std/media/v1/Image"}
+    types = {
+        "int": core("Int32"),
+        "own": "a/v1/Speed",
+        "any": core("Bytes"),
+        "image": "std/media/v1/Image",
+    }
 
     @flow.node(outputs=list(types), output_types=types)
     def sender(node):
@@ -223,4 +247,4 @@ def test_formats_reach_the_running_nodes(flow):
         *("any int32", "any float", "image int32", "image float"),
     ]
     assert run.printed("receiver") == ["['int32']"]
-    assert "wide" not in "".join(re.findall(r"(?i).*warn.*", run.text))
+    assert "its type is" not in run.text

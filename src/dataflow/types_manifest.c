@@ -104,8 +104,8 @@ static bool is_sound(struct typing *typing, const char *path, const char *folder
                      struct position named_at)
 {
     struct problems problems = {0};
-    struct loader loader = *typing->loader;
-    loader.problems = &problems;
+    struct loader loader = {
+        .options = typing->loader->options, .problems = &problems, .pool = typing->loader->pool};
     struct typing trial = {.loader = &loader};
     struct manifest manifest = {.path = path};
     read_manifest(&trial, &manifest, folder, WHOLE_FILE);
@@ -131,7 +131,8 @@ static const struct manifest *manifest_in(struct typing *typing, const char *fol
         return type_table_find(&typing->folders, folder);
     const char *path = types_find_file(typing, "", folder, "dora-node.yml");
     struct manifest *manifest = path ? loader_allocate(typing->loader, 1, sizeof *manifest) : NULL;
-    if (!type_table_add(typing, &typing->folders, folder, manifest) || !manifest)
+    const char *key = loader_copy(typing->loader, folder, strlen(folder));
+    if (!key || !type_table_add(typing, &typing->folders, key, manifest) || !manifest)
         return NULL;
     manifest->path = path;
     if (is_sound(typing, path, folder, named_at))
@@ -139,15 +140,18 @@ static const struct manifest *manifest_in(struct typing *typing, const char *fol
     return manifest;
 }
 
+/* `program` is no longer than LONGEST_PATH. */
 static const struct manifest *nearest_manifest(struct typing *typing, const char *program,
                                                struct position named_at)
 {
+    char folder[LONGEST_PATH + 1];
     size_t length = strlen(program);
+    memcpy(folder, program, length + 1);
     for (int i = 0; length > 0 && i < MOST_FOLDERS_SEARCHED; i++) {
         for (length--; length > 0 && program[length - 1] != '/';)
             length--;
-        const char *folder = loader_copy(typing->loader, program, length);
-        const struct manifest *manifest = folder ? manifest_in(typing, folder, named_at) : NULL;
+        folder[length] = '\0';
+        const struct manifest *manifest = manifest_in(typing, folder, named_at);
         if (manifest)
             return manifest;
     }

@@ -70,6 +70,6 @@ endfunction()
 
 if(CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
   add_custom_target(fuzz-soak)
-  dora_fuzzer(loader dataflow 10000)
+  dora_fuzzer(loader dataflow 20000)
   dora_fuzzer(message message 300000)
 endif()

@@ -86,8 +86,11 @@ static void export_array(const struct message *message, const dora_metadata *met
     int holders = 0;
     if (dora__message_export(message, &(struct owner){retain, release, &holders}, &array,
                              &schema) == DORA_OK) {
-        encode_again(&(struct contents){
-            .array = &array, .schema = &schema, .metadata = metadata, .trace = &message->trace});
+        encode_again(&(struct contents){.type = DORA_UINT8,
+                                        .array = &array,
+                                        .schema = &schema,
+                                        .metadata = metadata,
+                                        .trace = &message->trace});
         array.release(&array);
         schema.release(&schema);
     }

@@ -73,7 +73,7 @@ static void write_arrow(struct seed seed)
                                  .n_children = seed.child_count,
                                  .children = (struct ArrowSchema *[]){&child_schema, &child_schema},
                                  .dictionary = seed.has_dictionary ? &child_schema : NULL};
-    write_message(&(struct contents){.array = &array, .schema = &schema});
+    write_message(&(struct contents){.type = DORA_UINT8, .array = &array, .schema = &schema});
 }
 
 static void write_parameters(void)
