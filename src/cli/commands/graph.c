@@ -33,8 +33,8 @@ static uv_file create_page(const char *dataflow_path, struct text *name)
         if (name->failed)
             return UV_ENOMEM;
         uv_fs_t request;
-        file = uv_fs_open(NULL, &request, name->data,
-                          UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL, 0666, NULL);
+        file = uv_fs_open(NULL, &request, name->data, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL,
+                          0666, NULL);
         uv_fs_req_cleanup(&request);
     }
     return file;

@@ -17,7 +17,7 @@ enum {
     /* Small drawings get many rounds and large ones few, so that the time stays near linear. */
     EFFORT = 100000,
     LEAST_ROUNDS = 2,
-    MOST_ROUNDS = 120,
+    MOST_ROUNDS = 240,
     ROUNDS_PER_START = 6,
     STEPS_PER_ROUND = 4,
     FINAL_STEPS_PER_ROUND = 5,
@@ -29,12 +29,13 @@ enum side { ABOVE, BELOW };
 struct piece {
     size_t first_row;
     size_t last_row;
-    size_t group;   /* the one that it lies in */
-    size_t partner; /* the other side of a frame; NO_INDEX for a cell */
+    size_t group;     /* the one that it lies in */
+    size_t partner;   /* the other side of a frame; NO_INDEX for a cell */
+    size_t beside[2]; /* a cell's neighbours in its row, to the left and right */
     double width;
     double x;
     double key;
-    double sum;       /* scratch for means */
+    double sum; /* scratch for means */
     double weight;
     double pushed[2]; /* `x` when overlaps are resolved to the right, and to the left */
 };
@@ -168,6 +169,8 @@ static void sweep(struct columns *columns, enum side from)
     size_t cell_count = columns->layout->cell_count;
     size_t segment_count = columns->layout->segment_count;
     forget_pulls(columns);
+    for (size_t i = 0; i < segment_count; i++) /* the other side breaks ties */
+        pull(end_of(columns, i, from), end_of(columns, i, to)->x, 0.01);
     for (size_t done = 0, end = 0, followed = 0; done < cell_count; done = end) {
         struct entry *cells = columns->cells_by_row;
         size_t row = cells[from == ABOVE ? done : cell_count - 1 - done].bucket;
@@ -182,10 +185,10 @@ static void sweep(struct columns *columns, enum side from)
             pull(end_of(columns, segment, to), end_of(columns, segment, from)->key, 1);
         }
     }
-    /* A label that nothing has pulled, such as a timer's, follows its shape. */
+    /* A label with no neighbour on that side, such as a timer's, follows its shape. */
     for (size_t i = 0; i < segment_count; i++) {
         struct piece *start = end_of(columns, i, from);
-        if (start->weight == 0 && start->first_row % 2 == 0)
+        if (start->weight < 1 && start->first_row % 2 == 0)
             start->key = end_of(columns, i, to)->key;
     }
 }
@@ -261,7 +264,8 @@ static void relax(struct columns *columns, size_t steps)
         push_apart(columns, 0);
         push_apart(columns, 1);
         for (size_t i = 0; i < columns->count; i++)
-            columns->pieces[i].x = (columns->pieces[i].pushed[0] + columns->pieces[i].pushed[1]) / 2;
+            columns->pieces[i].x =
+                (columns->pieces[i].pushed[0] + columns->pieces[i].pushed[1]) / 2;
     }
 }
 
@@ -287,13 +291,19 @@ static double untidiness(struct columns *columns)
     return sum;
 }
 
-/* The first start is the order of the file; the others are shuffled, the same way every time. */
-static void start_afresh(struct columns *columns, size_t round)
+/* The first start is the order of the file. The next ones are shuffled, the same way every time,
+ * and those of the second half shake the best placement so far, less and less. */
+static void start_afresh(struct columns *columns, size_t round, size_t rounds)
 {
     uint32_t state = (uint32_t)round;
+    size_t starts_left = (rounds - 1 - round) / ROUNDS_PER_START;
     for (size_t i = 0; i < columns->layout->cell_count; i++) {
         state = state * 1664525U + 1013904223U;
-        columns->pieces[i].key = round == 0 ? (double)i / 1000 : (double)(state >> 22) - 512;
+        double chance = (double)state / UINT32_MAX - 0.5;
+        double shaken = columns->layout->cells[i].x + 40 * (double)starts_left * chance;
+        columns->pieces[i].key = round == 0           ? (double)i / 1000
+                                 : round < rounds / 2 ? 1000 * chance
+                                                      : shaken;
     }
     order_by_keys(columns);
     relax(columns, 1);
@@ -309,12 +319,12 @@ static void arrange(struct columns *columns, size_t *best_order)
     double best = DBL_MAX;
     for (size_t round = 0; round < rounds; round++) {
         if (round % ROUNDS_PER_START == 0)
-            start_afresh(columns, round);
+            start_afresh(columns, round, rounds);
         sweep(columns, round % 2 ? BELOW : ABOVE);
         order_by_keys(columns);
         relax(columns, STEPS_PER_ROUND);
         double score = untidiness(columns);
-        if (score >= 0.98 * best)
+        if (score >= 0.999 * best)
             continue;
         best = score;
         memcpy(best_order, columns->order, columns->count * sizeof *best_order);
@@ -325,6 +335,51 @@ static void arrange(struct columns *columns, size_t *best_order)
     for (size_t i = 0; i < layout->cell_count; i++)
         columns->pieces[i].x = layout->cells[i].x;
     relax(columns, FINAL_STEPS_PER_ROUND * rounds);
+}
+
+static void find_neighbours(struct columns *columns, size_t *latest)
+{
+    for (size_t i = 0; i < columns->count; i++) {
+        struct piece *piece = &columns->pieces[columns->order[i]];
+        for (size_t row = piece->first_row; row <= piece->last_row; row++) {
+            if (i > 0) {
+                piece->beside[0] = latest[row];
+                columns->pieces[latest[row]].beside[1] = columns->order[i];
+            }
+            latest[row] = columns->order[i];
+        }
+    }
+}
+
+/* How far a cell could move to the left, or with `way` 1 to the right. */
+static double limit_of(const struct columns *columns, size_t cell, size_t way)
+{
+    const struct piece *piece = &columns->pieces[cell];
+    const struct piece *other = &columns->pieces[piece->beside[way]];
+    double distance = (piece->width + other->width) / 2 + 2 * MARGIN;
+    return way ? other->x - distance : other->x + distance;
+}
+
+/* Lines up a route's cells in as few upright runs as their neighbours leave room for. */
+static void straighten(struct columns *columns, const struct route *route)
+{
+    const struct segment *segments = &columns->layout->segments[route->first_segment];
+    double x = columns->pieces[segments->cells[0]].x;
+    for (size_t first = 1, end = 1; first < route->segment_count; first = end) {
+        double least = -DBL_MAX;
+        double most = DBL_MAX;
+        for (; end < route->segment_count; end++) {
+            double left = MAX_OF(least, limit_of(columns, segments[end].cells[0], 0));
+            double right = MIN_OF(most, limit_of(columns, segments[end].cells[0], 1));
+            if (left > right && end > first)
+                break;
+            least = left;
+            most = right;
+        }
+        x = MIN_OF(MAX_OF(x, least), most);
+        for (size_t i = first; i < end; i++)
+            columns->pieces[segments[i].cells[0]].x = x;
+    }
 }
 
 static void make_pieces(struct columns *columns)
@@ -371,11 +426,18 @@ bool columns_assign(struct layout *layout)
         .frontiers = pool_allocate(pool, layout->row_count, sizeof(double)),
     };
     size_t *best_order = pool_allocate(pool, count, sizeof *best_order);
-    if (!columns.pieces || !columns.order || !columns.entries || !columns.first_entries ||
-        !columns.cells_by_row || !columns.segments_by_row || !columns.frontiers || !best_order)
+    size_t *latest_in_rows = pool_allocate(pool, layout->row_count, sizeof *latest_in_rows);
+    if (!latest_in_rows || !columns.pieces || !columns.order || !columns.entries ||
+        !columns.first_entries || !columns.cells_by_row || !columns.segments_by_row ||
+        !columns.frontiers || !best_order)
         return false;
     make_pieces(&columns);
     arrange(&columns, best_order);
+    find_neighbours(&columns, latest_in_rows);
+    for (int pass = 0; pass < 3; pass++)
+        for (size_t i = 0; i < layout->diagram->link_count; i++)
+            if (layout->routes[i].segment_count > 2)
+                straighten(&columns, &layout->routes[i]);
 
     double origin = columns.pieces[left_side(&columns, ROOT_GROUP)].x;
     for (size_t i = 0; i < layout->cell_count; i++)

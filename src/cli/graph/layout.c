@@ -10,7 +10,7 @@ enum {
      * this, a long one is replaced with a label that names its source. */
     MOST_SEGMENTS = 20000,
     LONG_LINK_ROWS = 8,
-    LEAST_GAP = 24,
+    LEAST_GAP = 26,
     MOST_GAP = 140,
 };
 
@@ -41,7 +41,8 @@ static void span_frames(struct layout *layout, const struct ruler *ruler)
     for (size_t i = diagram->group_count; i-- > ROOT_GROUP + 1;) {
         const struct group *group = &diagram->groups[i];
         struct frame *frame = &layout->frames[i];
-        *frame = (struct frame){.first_row = SIZE_MAX, .least_width = ruler->title(group)};
+        *frame = (struct frame){.first_row = SIZE_MAX,
+                                .least_width = ruler->title(group) + 2 * TITLE_INSET};
         for (size_t k = group->first_shape; k != NO_INDEX; k = diagram->shapes[k].next) {
             frame->first_row = MIN_OF(frame->first_row, layout->cells[k].row);
             frame->last_row = MAX_OF(frame->last_row, layout->cells[k].row);
@@ -119,6 +120,13 @@ static int compare_ports(const void *first, const void *second)
     return (a->x > b->x) - (a->x < b->x);
 }
 
+static int compare_places(const void *first, const void *second)
+{
+    double a = *((const struct port *)first)->x;
+    double b = *((const struct port *)second)->x;
+    return (a > b) - (a < b);
+}
+
 /* Puts each port of one side as near to its segment's other end as its neighbours allow. */
 static void spread_side(const struct layout *layout, const struct port *ports, size_t count)
 {
@@ -127,12 +135,38 @@ static void spread_side(const struct layout *layout, const struct port *ports, s
     double spacing = MIN_OF(PORT_SPACING, cell->size.width / (double)(count + 1));
     double reach = spacing * (double)(count - 1) / 2;
     if (index < layout->diagram->endpoint_count)
-        reach = MAX_OF(reach, cell->size.width / 2 - 1.5 * PORT_SPACING);
+        reach = MAX_OF(reach, cell->size.width / 2 - PORT_SPACING);
     double least = cell->x - reach;
     for (size_t i = 0; i < count; i++) {
         double most = cell->x + reach - spacing * (double)(count - 1 - i);
         *ports[i].x = MIN_OF(MAX_OF(ports[i].towards, least), most);
         least = *ports[i].x + spacing;
+    }
+}
+
+/* Slides each title past the links that enter its frame from above, if there is room behind them.
+ */
+static void place_titles(struct layout *layout, struct port *ports, size_t count)
+{
+    const struct diagram *diagram = layout->diagram;
+    qsort(ports, count, sizeof *ports, compare_places);
+    for (size_t i = 0; i < count; i++) {
+        const struct cell *cell = &layout->cells[ports[i].side / 2];
+        if (ports[i].side % 2)
+            continue;
+        for (size_t k = cell->group; k != ROOT_GROUP && layout->frames[k].first_row == cell->row;
+             k = diagram->groups[k].parent) {
+            struct frame *frame = &layout->frames[k];
+            double offset = *ports[i].x - frame->left - TITLE_INSET / 4.0;
+            if (offset < frame->title_shift + frame->least_width - TITLE_INSET)
+                frame->title_shift = MAX_OF(frame->title_shift, offset);
+        }
+    }
+    for (size_t i = 0; i < diagram->group_count; i++) {
+        struct frame *frame = &layout->frames[i];
+        if (frame->left + frame->title_shift + frame->least_width >
+            frame->right + TITLE_INSET / 2.0)
+            frame->title_shift = 0;
     }
 }
 
@@ -155,6 +189,7 @@ static bool place_ports(struct layout *layout)
             end++;
         spread_side(layout, ports + first, end - first);
     }
+    place_titles(layout, ports, count);
     return true;
 }
 
@@ -175,7 +210,7 @@ static void measure_rows(struct layout *layout)
         struct row *row = &rows[MAX_OF(layout->cells[segment->cells[0]].row,
                                        layout->cells[segment->cells[1]].row)];
         double run = MAX_OF(segment->x[0], segment->x[1]) - MIN_OF(segment->x[0], segment->x[1]);
-        row->gap = MAX_OF(row->gap, MIN_OF(LEAST_GAP + run / 7, MOST_GAP));
+        row->gap = MAX_OF(row->gap, MIN_OF(LEAST_GAP + run / 5, MOST_GAP));
     }
 }
 

@@ -6,7 +6,7 @@
 
 #include "cli/graph/diagram.h"
 
-enum { FRAME_HEAD = 28, FRAME_FOOT = 12, PORT_SPACING = 16 };
+enum { FRAME_HEAD = 28, FRAME_FOOT = 14, TITLE_INSET = 12, PORT_SPACING = 16 };
 
 struct extent {
     double width;
@@ -38,8 +38,9 @@ struct route {
 struct frame {
     size_t first_row;
     size_t last_row;
-    double least_width;
-    double head; /* how far it reaches above and below its rows */
+    double least_width; /* that of its title, with an inset on each side */
+    double title_shift; /* to the right, out of the way of links */
+    double head;        /* how far it reaches above and below its rows */
     double foot;
     double left;
     double right;
@@ -81,7 +82,8 @@ struct layout {
 bool layout_make(struct layout *layout, const struct diagram *diagram, const struct ruler *ruler);
 void layout_free(struct layout *layout);
 
-/* Its stages. This one gives each endpoint a layer, so that few links point up and none is level. */
+/* Its stages. This one gives each endpoint a layer, so that few links point up and none is level.
+ */
 bool layers_assign(const struct diagram *diagram, struct pool *pool, size_t *layers);
 /* Sets `x` of cells and the sides of frames, so that nothing overlaps and few links cross. */
 bool columns_assign(struct layout *layout);

@@ -16,13 +16,11 @@ static bool is_plain_id(const char *name)
 {
     /* Mermaid's keywords, and the members of every JavaScript object, which trip its layout. */
     static const char *const reserved[] = {
-        "accdescr",  "acctitle",       "call",          "class",
-        "classdef",  "click",          "constructor",   "default",
-        "end",       "flowchart",      "graph",         "hasownproperty",
-        "href",      "interpolate",    "isprototypeof", "linkstyle",
-        "root",      "style",          "subgraph",      "propertyisenumerable",
-        "swimlane",  "tolocalestring", "tostring",      "v",
-        "valueof"};
+        "accdescr",  "acctitle",       "call",     "class",       "classdef",
+        "click",     "constructor",    "default",  "end",         "flowchart",
+        "graph",     "hasownproperty", "href",     "interpolate", "isprototypeof",
+        "linkstyle", "root",           "style",    "subgraph",    "propertyisenumerable",
+        "swimlane",  "tolocalestring", "tostring", "v",           "valueof"};
     size_t length = strlen(name);
     for (size_t i = 0; i < COUNT_OF(reserved); i++)
         if (dora__is_word(name, length, reserved[i]))
@@ -78,16 +76,13 @@ static void add_text(struct text *out, const char *string)
     }
 }
 
-static void add_label(struct text *out, const char *title, bool is_bold, const char *description)
+/* With no emphasis and no rule, whose markup some versions of Mermaid show as it is written. */
+static void add_label(struct text *out, const char *title, const char *description)
 {
-    dora__text_add(out, is_bold ? "\"**" : "\"");
+    dora__text_add(out, "\"");
     add_text(out, title);
-    dora__text_add(out, is_bold ? "**" : "");
-    if (*description) {
-        dora__text_add(out, "<hr/>*");
-        add_text(out, description);
-        dora__text_add(out, "*");
-    }
+    dora__text_add(out, *description ? "<br/>" : "");
+    add_text(out, description);
     dora__text_add(out, "\"");
 }
 
@@ -98,7 +93,7 @@ static void add_shape(struct text *out, const struct diagram *diagram, size_t in
     dora__text_format(out, "%*s", indent, "");
     add_shape_id(out, diagram, index);
     dora__text_add(out, !shape->has_inputs ? "[\\" : !shape->has_outputs ? "[/" : "[");
-    add_label(out, shape->title, shape->kind == SHAPE_NODE, shape->description);
+    add_label(out, shape->title, shape->description);
     dora__text_add(out, !shape->has_inputs ? "/]\n" : !shape->has_outputs ? "\\]\n" : "]\n");
 }
 
@@ -115,7 +110,7 @@ static void add_members(struct text *out, const struct diagram *diagram, size_t 
         else
             add_made_up_id(out, group->name, "g", i);
         dora__text_add(out, " [");
-        add_label(out, group->title, false, group->description);
+        add_label(out, group->title, group->description);
         dora__text_add(out, "]\n");
         add_members(out, diagram, i, depth + 1);
         dora__text_format(out, "%*send\n", 2 * depth, "");
@@ -155,7 +150,7 @@ static void add_link(struct text *out, const struct diagram *diagram, const stru
     if (is_bare)
         add_text(out, label);
     else
-        add_label(out, label, false, "");
+        add_label(out, label, "");
     dora__text_add(out, " --> ");
     add_shape_id(out, diagram, link->to);
     dora__text_add(out, "\n");

@@ -111,7 +111,7 @@ static struct extent measure_shape(const struct shape *shape)
 
 static double measure_title(const struct group *group)
 {
-    return small_width(group->title) + 24;
+    return small_width(group->title);
 }
 
 static void add_box(struct text *out, const struct cell *cell, int radius)
@@ -175,9 +175,8 @@ static void add_route(struct text *out, const struct layout *layout, const struc
         end = descends ? MIN_OF(end, stop) : MAX_OF(end, stop);
         double middle = (start + end) / 2;
         dora__text_format(out, "%c%.1f %.1fV%.1fC%.1f %.1f %.1f %.1f %.1f %.1fV%.1f",
-                          i == 0 ? 'M' : 'L', segment->x[0],
-                          from->y + sign * from->size.height / 2, start, segment->x[0], middle, x,
-                          middle, x, end, stop);
+                          i == 0 ? 'M' : 'L', segment->x[0], from->y + sign * from->size.height / 2,
+                          start, segment->x[0], middle, x, middle, x, end, stop);
     }
     dora__text_format(out, "\"/><path class=\"arrow\" d=\"M%.1f %.1fl-4.5 %.0fh9z\"/>", x, y,
                       -sign * (ARROW_LENGTH + 1));
@@ -200,7 +199,8 @@ static void add_link(struct text *out, const struct layout *layout, size_t index
     add_tip(out, "\n", link->ports);
     add_tip(out, "\ntype ", link->type);
     if (from->kind != SHAPE_TIMER)
-        dora__text_format(out, "\n%s: holds %u, then %s", *link->queue ? link->queue : "drop_oldest",
+        dora__text_format(out, "\n%s: holds %u, then %s",
+                          *link->queue ? link->queue : "drop_oldest",
                           (unsigned)link->input->capacity,
                           link->input->waits ? "the sender waits" : "drops the oldest");
     dora__text_add(out, "</title>");
@@ -234,7 +234,8 @@ static void add_drawing(struct text *out, const struct layout *layout)
     /* Last, so that no link hides them. */
     for (size_t i = ROOT_GROUP + 1; i < diagram->group_count; i++) {
         dora__text_format(out, "<g class=\"%s\">", group_styles[diagram->groups[i].kind]);
-        add_line(out, "heading", layout->frames[i].left + 12, layout->frames[i].top + 16,
+        const struct frame *frame = &layout->frames[i];
+        add_line(out, "heading", frame->left + TITLE_INSET + frame->title_shift, frame->top + 17,
                  diagram->groups[i].title);
         dora__text_add(out, "</g>\n");
     }
