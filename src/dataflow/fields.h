@@ -17,6 +17,9 @@ void field_count(struct loader *loader, const struct entry *field, uint32_t most
 void field_seconds(struct loader *loader, const struct entry *field, int64_t *result_ns);
 void field_size(struct loader *loader, const struct entry *field, uint64_t *result_bytes);
 
+/* `words` ends with NULL. */
+bool word_is_among(const char *word, const char *const *words);
+
 /* The words that some field may hold. */
 struct choices {
     const char *noun;
@@ -29,6 +32,8 @@ size_t choose_word(struct loader *loader, const char *word, struct position posi
                    const struct choices *choices);
 size_t field_choice(struct loader *loader, const struct entry *field,
                     const struct choices *choices);
+/* Takes an absent word. */
+void choose_level(struct loader *loader, struct flow_text word, enum level *level);
 
 /* Whether the id is well-formed; reports it if not. */
 bool check_id(struct loader *loader, const char *id, struct position position, enum id_kind kind);

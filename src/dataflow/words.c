@@ -93,8 +93,8 @@ static void keep_words(struct loader *loader, struct text *words, struct flow_co
         command->words[command->word_count++] = word;
 }
 
-/* Commands copied from a web page often hold one. In a line with quotes it may well be meant. */
-static void warn_of_false_space(struct loader *loader, struct flow_text line)
+/* In a line with quotes it may well be meant. */
+void words_warn_of_false_space(struct loader *loader, struct flow_text line)
 {
     if (!line.value || strpbrk(line.value, "\"'"))
         return;
@@ -150,12 +150,25 @@ static bool is_list(const struct entry *field)
     return field && field->value->kind == VALUE_LIST && !field->value->tag;
 }
 
+static struct flow_text read_line(struct loader *loader, const struct entry *field)
+{
+    if (is_list(field))
+        return join_words(loader, field->value);
+    struct flow_text line = field_text(loader, field);
+    words_warn_of_false_space(loader, line);
+    return line;
+}
+
 void words_read_args(struct loader *loader, const struct entry *field, struct flow_command *args)
 {
-    args->line = is_list(field) ? join_words(loader, field->value) : field_text(loader, field);
-    if (!is_list(field))
-        warn_of_false_space(loader, args->line);
+    args->line = read_line(loader, field);
     split_line(loader, split_posix, args);
+}
+
+void words_read_unsplit(struct loader *loader, const struct entry *field, struct flow_command *args)
+{
+    args->line = read_line(loader, field);
+    keep_words(loader, &(struct text){0}, args);
 }
 
 /* A quoted one may well be meant, as in `sh -c "a && b"`. */
@@ -180,7 +193,7 @@ static void read_build_line(struct loader *loader, const char *line, size_t leng
                             struct position position, struct flow_command *command)
 {
     command->line = (struct flow_text){loader_copy(loader, line, length), position};
-    warn_of_false_space(loader, command->line);
+    words_warn_of_false_space(loader, command->line);
     split_line(loader, split_build, command);
     warn_of_shell_syntax(loader, command);
 }
