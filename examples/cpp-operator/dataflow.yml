@@ -1,0 +1,16 @@
+# A C++ operator sends a number on each tick and then stops, which ends its reader too.
+nodes:
+  - id: fibonacci
+    operator:
+      build: make --silent
+      shared-library: build/fibonacci
+      inputs:
+        tick: dora/timer/millis/20
+      outputs: [number]
+
+  - id: show
+    path: show.py
+    inputs:
+      number:
+        source: fibonacci/number
+        queue_policy: lossless
