@@ -1,4 +1,4 @@
-/* `dora config`: what a compiler or CMake needs to build a node against this installation. */
+/* `dora config`: what a compiler or CMake needs to build against this installation. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,6 +37,19 @@ static int add_cflags(struct text *line)
     return rc < 0 ? rc : add_include(line, "include/dora/compat", "node_api.h");
 }
 
+/* The bridge includes the operator's own "operator.h", which is usually in the current folder. */
+static int add_operator_bridge(struct text *line)
+{
+    char *path = installation_folder("include/dora/compat", "dora-operator-api.cc");
+    if (path == NULL)
+        return DORA_E_NOT_FOUND;
+    add_word(line, "-I", ".");
+    add_word(line, "", path);
+    dora__text_add(line, "/dora-operator-api.cc");
+    free(path);
+    return DORA_OK;
+}
+
 static int add_libs(struct text *line)
 {
     char *path = installation_folder("lib", "libdora.so");
@@ -65,6 +78,8 @@ static int compose(const struct invocation *invocation, struct text *answer)
     int rc = DORA_OK;
     if (flag_value(invocation, "cflags") != NULL)
         rc = add_cflags(answer);
+    if (rc == DORA_OK && flag_value(invocation, "operator-bridge") != NULL)
+        rc = add_operator_bridge(answer);
     if (rc == DORA_OK && flag_value(invocation, "libs") != NULL)
         rc = add_libs(answer);
     if (rc == DORA_OK && flag_value(invocation, "cmake-dir") != NULL)
@@ -75,7 +90,8 @@ static int compose(const struct invocation *invocation, struct text *answer)
 static int run_config(const struct invocation *invocation)
 {
     if (invocation->flag_count == 0)
-        return report_usage(invocation->command, "give --cflags, --libs or --cmake-dir");
+        return report_usage(invocation->command,
+                            "give --cflags, --libs, --operator-bridge or --cmake-dir");
 
     struct text answer = {0};
     int status = EXIT_SUCCESS;
@@ -88,15 +104,16 @@ static int run_config(const struct invocation *invocation)
 }
 
 static const struct flag flags[] = {
-    {.name = "cflags", .help = "Print the compiler flags for <dora/dora.h> and \"node_api.h\""},
+    {.name = "cflags", .help = "Print the compiler flags for dora's headers and those of dora-rs"},
     {.name = "libs", .help = "Print the linker flags; the program finds the library by itself"},
+    {.name = "operator-bridge", .help = "Print the source that a C++ operator for dora-rs needs"},
     {.name = "cmake-dir", .help = "Print the folder to give CMake as dora_DIR"},
     {0},
 };
 
 const struct command config_command = {
     .name = "config",
-    .summary = "Print what a C or C++ node needs to build",
+    .summary = "Print what a C or C++ node or operator needs to build",
     .example = "cc node.c $(dora config --cflags --libs) -o node",
     .flags = flags,
     .run = run_config,

@@ -1,0 +1,2 @@
+/* "operator_api.h", as programs spell it that were built in the source tree of dora-rs. */
+#include "../operator_api.h"
