@@ -1,0 +1,20 @@
+"""Builds the C++ programs of the tests, which is slow enough to be done once for each module."""
+
+from harness import TESTS, Flow
+
+PROGRAMS = TESTS / "programs/cpp"
+WARNINGS = ["-Wpedantic", "-Wconversion"]
+
+
+def build(folders, dora, output, *arguments, cwd=None):
+    """Returns the path of `output`, in a new folder."""
+    folder = folders.mktemp("cpp")
+    builder = Flow(cwd or folder, dora, folder)
+    builder.compile(folder / output, "-std=c++17", *WARNINGS, *arguments, compiler="c++")
+    return folder / output
+
+
+def build_operator(folders, dora, *arguments, cwd=None):
+    """Returns what `shared-library` takes."""
+    options = ["-shared", "-fPIC", "-fvisibility=hidden", "-Wl,--no-undefined"]
+    return str(build(folders, dora, "libop.so", *options, *arguments, cwd=cwd).with_name("op"))
