@@ -23,6 +23,19 @@ include(CMakePackageConfigHelpers)
 write_basic_package_version_file(lib/cmake/dora/doraConfigVersion.cmake
   COMPATIBILITY SameMinorVersion)
 
+# The names by which builds made for dora-rs find its packages and archives. Each archive is a
+# linker script that leads to ours, since a wheel cannot hold a symbolic link.
+foreach(package dora-node-api-c dora-node-api-cxx dora-operator-api-c dora-operator-api-cxx)
+  configure_file(cmake/compatConfig.cmake.in lib/cmake/${package}/${package}Config.cmake @ONLY)
+  configure_file(cmake/compatConfigVersion.cmake.in
+                 lib/cmake/${package}/${package}ConfigVersion.cmake @ONLY)
+  install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/cmake/${package}" DESTINATION "${prefix}/lib/cmake")
+
+  string(REPLACE - _ archive lib/lib${package}.a)
+  file(CONFIGURE OUTPUT ${archive} CONTENT "INPUT(libdora.a)\n")
+  install(FILES "${PROJECT_BINARY_DIR}/${archive}" DESTINATION "${prefix}/lib")
+endforeach()
+
 install(TARGETS dora dora-c DESTINATION "${bin}")
 install(TARGETS dora_static dora_shared DESTINATION "${prefix}/lib")
 install(DIRECTORY include/dora DESTINATION "${prefix}/include")

@@ -57,6 +57,50 @@ add_executable(receiver receiver.c)
 target_link_libraries(receiver dora::dora_static)
 """
 
+# Each package of dora-rs, asked for as its users do. A package may be asked for twice.
+COMPATIBLE_CMAKE_PROJECT = """
+cmake_minimum_required(VERSION 3.16)
+project(nodes C CXX)
+find_package(dora-node-api-c REQUIRED)
+find_package(dora-node-api-c 0.3 REQUIRED)
+find_package(dora-node-api-cxx 1.0.0 EXACT REQUIRED)
+find_package(dora-operator-api-c 0.5 REQUIRED)
+find_package(dora-operator-api-cxx 1.1 REQUIRED)
+
+function(use target package)
+  target_sources(${target} PRIVATE ${${package}_CXX_BRIDGE_FILES})
+  target_include_directories(${target} PRIVATE .)
+  target_link_libraries(${target} ${package}::${package} ${package}::extra)
+endfunction()
+
+add_executable(receiver receiver.c)
+use(receiver dora-node-api-c)
+add_executable(sender sender.cc)
+use(sender dora-node-api-cxx)
+add_library(first SHARED first_release_operator.c)
+use(first dora-operator-api-c)
+add_library(counter SHARED compatible_operator.cc)
+use(counter dora-operator-api-cxx)
+"""
+
+COMPATIBLE_SENDER = """
+#include <dora-node-api.h>
+
+int main()
+{
+    const uint8_t word[] = {'c', 'x', 'x'};
+    DoraNode node = init_dora_node();
+    return !send_output(node.send_output, "word", {word, sizeof word}).error.empty();
+}
+"""
+
+COMPATIBLE_DATAFLOW = """
+nodes:
+  - {id: sender, path: ./sender, outputs: [word]}
+  - {id: counter, operator: {shared-library: counter, inputs: {in: sender/word}, outputs: [out]}}
+  - {id: receiver, path: ./receiver, inputs: {word: counter/out}}
+"""
+
 PYTHON_SENDER = """
 import dora
 dora.Node().send_output("word", dora.__file__.encode())
@@ -209,6 +253,28 @@ def test_cmake_package_builds_nodes(prefix: Path, nodes: Path) -> None:
     run("cmake", "--build", ".", cwd=nodes)
     assert str(prefix / "lib/libdora.so") in run("ldd", nodes / "sender")
     assert libraries_beyond_libc(nodes / "receiver") == []
+    assert_c_nodes_run(prefix, nodes)
+
+
+@pytest.mark.parametrize("prefix", ["from_wheel", "from_cmake"], indirect=True)
+def test_cmake_packages_of_dora_rs(prefix: Path, nodes: Path) -> None:
+    (nodes / "CMakeLists.txt").write_text(COMPATIBLE_CMAKE_PROJECT)
+    (nodes / "sender.cc").write_text(COMPATIBLE_SENDER)
+    (nodes / "flow.yml").write_text(COMPATIBLE_DATAFLOW)
+    for name in ("first_release_operator.c", "cpp/compatible_operator.cc", "cpp/operator.h"):
+        shutil.copy(CHECKOUT / "tests/programs" / name, nodes)
+    run("cmake", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", ".", cwd=nodes)
+    run("cmake", "--build", ".", cwd=nodes)
+    assert re.search("received .+cxx", run(prefix / "bin/dora", "run", "flow.yml", cwd=nodes))
+
+
+@pytest.mark.parametrize("prefix", ["from_wheel", "from_cmake"], indirect=True)
+def test_archives_and_include_paths_of_dora_rs(prefix: Path, nodes: Path) -> None:
+    (nodes / "receiver.c").write_text(RECEIVER.replace("node_api.h", "node/node_api.h"))
+    flags = run(prefix / "bin/dora", "config", "--cflags") + shlex.quote(f"-L{prefix}/lib")
+    for name in ("node_api_c", "node_api_cxx", "operator_api_c", "operator_api_cxx"):
+        compile_nodes(nodes, f"{flags} -ldora_{name} -pthread")
+        assert libraries_beyond_libc(nodes / "receiver") == []
     assert_c_nodes_run(prefix, nodes)
 
 
