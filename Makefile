@@ -12,6 +12,9 @@ REPORTS := $(CURDIR)/build/reports
 IN_VENV := VIRTUAL_ENV="$(CURDIR)/$(VENV)" PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 # The project's files that match some patterns, committed or not.
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
+CXX_SOURCES := '*.cc' '*.cpp'
+FORMATTED := '*.c' '*.h' '*.hpp' $(CXX_SOURCES)
+JOBS := "$$(getconf _NPROCESSORS_ONLN)"
 
 .NOTPARALLEL:
 .PHONY: help demo test test-c test-python bench lint format clean venv FORCE
@@ -22,7 +25,7 @@ help:
 	@echo "make test     run the C and Python tests"
 	@echo "make bench    compare with dora-rs"
 	@echo "make lint     run clang-format, clang-tidy, ruff and mypy"
-	@echo "make format   lay out the C and Python code"
+	@echo "make format   lay out the C, C++ and Python code"
 	@echo "make venv     install this checkout into $(VENV)"
 	@echo "make clean    remove everything that these made"
 
@@ -48,13 +51,17 @@ clean:
 lint: lint-clang-format lint-ruff lint-mypy lint-clang-tidy
 
 lint-clang-format: $(LINT_VENV)/lint.stamp
-	@$(LINT_VENV)/bin/clang-format --dry-run --Werror $(call sources,'*.c' '*.h')
+	@$(LINT_VENV)/bin/clang-format --dry-run --Werror $(call sources,$(FORMATTED))
 
 # Examples and test nodes are not part of the build; clang-tidy lends them a neighbour's flags.
+# Nor is any C++. The operator bridge is checked with the tests' operator.h.
 lint-clang-tidy: $(LINT_VENV)/lint.stamp configure-dev
-	@echo $(call sources,'*.c') | xargs -n 4 -P "$$(getconf _NPROCESSORS_ONLN)" \
+	@echo $(call sources,'*.c') | xargs -n 4 -P $(JOBS) \
 		$(LINT_VENV)/bin/clang-tidy --quiet -p build/dev \
 		--extra-arg=-I"$(CURDIR)/include/dora/compat"
+	@printf '%s\n' $(call sources,$(CXX_SOURCES)) | xargs -I FILE -P $(JOBS) \
+		$(LINT_VENV)/bin/clang-tidy --quiet FILE -- -std=c++17 -I"$(CURDIR)/include" \
+		-I"$(CURDIR)/include/dora/compat" -I"$(CURDIR)/tests/programs/cpp"
 
 lint-ruff: $(LINT_VENV)/lint.stamp
 	$(LINT_VENV)/bin/ruff check
@@ -67,7 +74,7 @@ lint-mypy: $(LINT_VENV)/lint.stamp
 	done
 
 format: $(LINT_VENV)/lint.stamp
-	@$(LINT_VENV)/bin/clang-format -i $(call sources,'*.c' '*.h')
+	@$(LINT_VENV)/bin/clang-format -i $(call sources,$(FORMATTED))
 	$(LINT_VENV)/bin/ruff check --select I --fix
 	$(LINT_VENV)/bin/ruff format
 
