@@ -38,7 +38,7 @@ test-c: ctest-dev
 
 test-python: venv $(VENV)/test.stamp preset-dev
 	$(IN_VENV) DORA_TEST_BUILD="$(CURDIR)/build/dev" \
-		pytest --junitxml="$(REPORTS)/pytest.xml" $(ARGS)
+		pytest --numprocesses=2 --dist=loadfile --junitxml="$(REPORTS)/pytest.xml" $(ARGS)
 
 bench: packages-bench venv $(UPSTREAM_VENV)/upstream.stamp
 	$(VENV)/bin/python bench/run.py --ours $(VENV) --upstream $(UPSTREAM_VENV) $(ARGS)

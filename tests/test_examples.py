@@ -37,6 +37,7 @@ def test_the_camera_follows_the_ball(flow):
         ("python-node", "monitor", ["nearest: 3.0 m", "nearest: 2.0 m", "nearest: 1.0 m"]),
         ("c-node", "listener", ["square: 1", "square: 4", "square: 9"]),
         ("python-operator", "host", ["total: 1", "total: 3", "total: 6"]),
+        ("hybrid", "host", ["peak: 10", "peak: 20", "peak: 30"]),
         ("c-operator", "countdown", ["3", "2", "1"]),
     ],
 )

@@ -51,8 +51,9 @@ def test_it_stops_itself_or_everything(flow, probe, text, reason, notes):
 
 def test_a_manual_stop_is_its_last_event(flow, probe):
     add_client(flow)
-    flow.run("--stop-after=100ms")
+    flow.run("--stop-after=100ms", "--env=PROBE_DROP_FAILS=1")
     assert probe() == ["init", "stop", "drop"]
+    assert 'WARN   c: operator "op", on being dropped: this is ignored' in flow.runs[0].text
 
 
 def test_an_error_outranks_the_status_and_fails_the_node(flow, probe):

@@ -1,11 +1,15 @@
 """Operators in Python: what they see, how they end, and reloading."""
 
+import atexit
 import enum
+import logging
 import os
+import re
 import signal
 import sys
 import threading
 import time
+from logging import handlers
 
 import numpy as np
 import pytest
@@ -161,6 +165,60 @@ def test_a_failure_fails_the_node_and_every_del_runs_once(flow, how, ending):
     ]
 
 
+def test_del_sees_the_node_stopping_and_a_failure_is_known_before_it_ends(flow):
+    @flow.operator("host", inputs=TICK)
+    class Sibling:
+        def on_event(self, _event, _send_output):
+            pass
+
+        def __del__(self):
+            signal_done("sibling")
+
+    @flow.operator("host", inputs=TICK)
+    class Faulty:
+        def on_event(self, _event, send_output):
+            self.node = send_output.node
+            raise KeyError
+
+        def __del__(self):
+            wait_for_done("sibling")
+            print("stopping:", self.node.is_stopping())
+
+    assert flow.run(status=1).printed("host")[-1] == "stopping: True"
+
+
+def test_del_runs_once_for_awkward_classes(flow):
+    code = """
+        import dora, importlib.util
+
+        class Base:
+            def __init_subclass__(cls, key):
+                pass
+
+            def __del__(self):
+                print("base")
+
+        class Member:
+            def __del__(self):
+                self.send("out", b"")
+                print("member")
+
+        class Operator(Base, key=1):
+            def on_event(self, event, send_output):
+                assert importlib.util.find_spec(__name__).origin == __file__
+                self.cycle, self.member = self.on_event, Member()
+                self.member.send = send_output
+                return dora.DoraStatus.STOP
+
+            def __del__(self):
+                print("own")
+                super(type(self), self).__del__()
+    """
+    flow.write("op.py", code)
+    flow.add("host", operator={"python": "op.py", "inputs": TICK, "outputs": ["out"]})
+    assert flow.run().printed("host") == ["own", "base", "member"]
+
+
 def test_del_does_not_run_after_a_failed_init(flow):
     add_bystander(flow)
 
@@ -195,8 +253,11 @@ def test_del_runs_when_the_host_is_terminated(flow):
         def on_event(self, _event, _send_output):
             os.kill(os.getpid(), signal.SIGTERM)
 
+        def __del__(self):
+            atexit.register(print, "exiting")
+
     run = flow.run(status=1)
-    assert run.printed("host") == ["bystander MANUAL", "bystander deleted"]
+    assert run.printed("host") == ["bystander MANUAL", "bystander deleted", "exiting"]
     assert 'node "host" was killed by SIGTERM' in run.text
 
 
@@ -206,6 +267,10 @@ def test_threads_that_outlive_their_operator_cause_no_noise_and_lose_no_file(flo
         def on_event(self, _event, send_output):
             sys.kept_file = open("kept.txt", "w")  # noqa: SIM115
             sys.kept_file.write("buffered")
+            logging.root.addHandler(
+                handlers.MemoryHandler(9, target=logging.FileHandler("kept.log"))
+            )
+            logging.warning("held back")
             threading.Thread(target=self.send, args=(send_output,)).start()
             threading.Thread(target=self.spin, daemon=True).start()
             threading.Thread(target=self.finish_late).start()
@@ -233,6 +298,7 @@ def test_threads_that_outlive_their_operator_cause_no_noise_and_lose_no_file(flo
 
     assert flow.run().printed("host") == ["deleted", "finished"]
     assert (flow.folder / "kept.txt").read_text() == "buffered"
+    assert (flow.folder / "kept.log").read_text() == "held back\n"
 
 
 def test_a_thread_that_never_ends_is_named_and_left(flow):
@@ -268,14 +334,18 @@ def test_files_of_one_name_stay_apart(flow):
     for side in ("left", "right"):
         code = f"""
             import dora, os
+            import utils
             class Operator:
                 def on_event(self, *_):
                     os.write(1, b"{side}\\n")
                     return dora.DoraStatus.STOP
         """
         flow.write(f"{side}/op.py", code)
+        flow.write(f"{side}/utils.py", "")
         flow.add_operator("host", side, python=f"{side}/op.py", inputs=TICK)
-    assert sorted(flow.run().printed("host")) == ["left", "right"]
+    run = flow.run()
+    assert sorted(run.printed("host")) == ["left", "right"]
+    assert re.search(r'"right" imports \S+/left/utils.py in place of \S+/right/utils.py', run.text)
 
 
 def test_conda_env_runs_the_host_through_conda(flow):
@@ -304,6 +374,7 @@ RELOADED = """
 
         def __del__(self):
             print("deleted {name}")
+            assert "{name}" != "one", "forgiven too"
 """
 
 

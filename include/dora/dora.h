@@ -33,9 +33,16 @@
 extern "C" {
 #endif
 
+struct dora_node;
+struct dora_event;
+struct dora_loan;
+
+/* C++ needs none, and without them a program may have a variable named dora_node. */
+#ifndef __cplusplus
 typedef struct dora_node dora_node;
 typedef struct dora_event dora_event;
 typedef struct dora_loan dora_loan;
+#endif
 
 /* Time-outs are in nanoseconds. One of 0 or less never waits. */
 #define DORA_FOREVER INT64_MAX

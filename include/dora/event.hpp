@@ -72,7 +72,7 @@ public:
     }
 
     /* Numbers of just this type, with no nulls. A tick is an empty array of bytes. */
-    template <class T> View<const T> view() const
+    template <class T> View<const T> view() const &
     {
         dora_array array;
         detail::check(dora_event_array(event_.get(), &array));
@@ -84,7 +84,7 @@ public:
     }
 
     /* Bytes, or an Arrow array of one string, which is how Python nodes send text. */
-    std::string_view text() const
+    std::string_view text() const &
     {
         if (holds<char>()) {
             View<const char> bytes = view<char>();
@@ -108,10 +108,15 @@ public:
         return data;
     }
 
-    MetadataView metadata() const noexcept
+    MetadataView metadata() const & noexcept
     {
         return MetadataView(dora_event_metadata(event_.get()));
     }
+
+    /* These would outlive a temporary event. */
+    template <class T> void view() const && = delete;
+    void text() const && = delete;
+    void metadata() const && = delete;
 
     /* When an input was sent. */
     Time timestamp() const noexcept

@@ -22,7 +22,7 @@ extern "C" {
 #endif
 
 /* The operator's own node, for any thread to send on until dora_drop_operator returns. The host
- * receives from it, and closes it. */
+ * receives from it, and closes it. dora_node_stopping is true before the operator is dropped. */
 DORA_API dora_node *dora_operator_node(const SendOutput_t *send_output);
 
 /* Lent until the callback returns. An array from dora_event_arrow may be kept for longer. */

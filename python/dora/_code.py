@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
+import importlib.machinery
 import importlib.util
 import os
+import re
 import sys
 from types import ModuleType
-from typing import Any
+from typing import Any, Callable, cast
 
 
 class OperatorError(Exception):
@@ -48,13 +49,26 @@ class Code:
         self._module = loaded
         self.operator_class = _find_class(loaded)
 
+    def hidden_neighbours(self) -> list[tuple[str, str]]:
+        """Modules beside this file that it imports, each with the other file that it got."""
+        hidden = []
+        source = self._source.decode(errors="replace")
+        for name in dict.fromkeys(re.findall(r"^\s*(?:import|from) +(\w+)", source, re.MULTILINE)):
+            own = os.path.join(os.path.dirname(self.path), f"{name}.py")
+            other = os.path.realpath(getattr(sys.modules.get(name), "__file__", None) or own)
+            if own != self.path and os.path.isfile(own) and other != os.path.realpath(own):
+                hidden.append((own, other))
+        return hidden
+
     def _read(self) -> bytes:
         with open(self.path, "rb") as file:
             return file.read()
 
     def _execute(self, name: str, inherited: dict[str, Any]) -> ModuleType:
         """From the source: a cached compilation would miss a second edit within one second."""
-        module = ModuleType(name)
+        loader = importlib.machinery.SourceFileLoader(name, self.path)
+        spec = importlib.machinery.ModuleSpec(name, loader, origin=self.path)
+        module = importlib.util.module_from_spec(spec)
         vars(module).update(inherited, __file__=self.path)
         previous = sys.modules.get(name)
         sys.modules[name] = module
@@ -87,11 +101,23 @@ def _find_class(module: ModuleType) -> Any:
     return found
 
 
-def _disarm(instance: Any) -> None:
-    """Keeps the garbage collector from running `__del__`, by giving the instance a subclass."""
-    kind: Any = type(instance)
-    members = {"__del__": lambda _self: None, "__slots__": (), "__module__": kind.__module__}
-    object.__setattr__(instance, "__class__", type(kind)(kind.__name__, (kind,), members))
+def _guard_finalizer(kind: Any) -> set[int]:
+    """Makes a class's `__del__` skip one call for each instance whose id is in the returned set."""
+    finalizer = kind.__del__
+    if "__del__" in vars(kind) and hasattr(finalizer, "ids_to_skip"):
+        return cast("set[int]", finalizer.ids_to_skip)
+    ids_to_skip: set[int] = set()
+
+    # `id` is bound here, since this may run when the builtins are gone.
+    def guarded(self: object, id_of: Callable[[object], int] = id) -> None:
+        if id_of(self) in ids_to_skip:
+            ids_to_skip.remove(id_of(self))
+        else:
+            finalizer(self)
+
+    vars(guarded)["ids_to_skip"] = ids_to_skip
+    kind.__del__ = guarded
+    return ids_to_skip
 
 
 def make_instance(operator_class: Any) -> Any:
@@ -102,19 +128,20 @@ def make_instance(operator_class: Any) -> Any:
     try:
         instance.__init__()
     except BaseException:
-        with contextlib.suppress(Exception):
-            _disarm(instance)
+        _guard_finalizer(type(instance)).add(id(instance))
         raise
     return instance
 
 
 def end_instance(instance: Any) -> None:
     """Runs `__del__` now and never again, even if a thread or a cycle still refers to it."""
-    finalizer = getattr(type(instance), "__del__", None)
-    if finalizer is None:
+    if not hasattr(type(instance), "__del__"):
         return
     try:
-        _disarm(instance)
-    except Exception:
-        return  # The class cannot be derived from, so the collector has to do it.
-    finalizer(instance)
+        ids_to_skip = _guard_finalizer(type(instance))
+    except TypeError:
+        return  # A class of an extension module cannot be changed, so the collector has to do it.
+    try:
+        type(instance).__del__(instance)
+    finally:
+        ids_to_skip.add(id(instance))

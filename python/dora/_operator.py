@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import os
 import sys
+import threading
 import traceback
 from typing import Any, Callable
 
@@ -15,11 +17,13 @@ from ._status import DoraStatus
 _PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
 _EXPECTED_STATUS = "return DoraStatus.CONTINUE, STOP or STOP_ALL, or None"
 
+_operator_threads: set[int] = set()
+
 
 class SendOutput:
     """What an operator sends with. It may be kept, and called from any thread.
 
-    Once the operator has ended, a call ends the calling thread quietly, with SystemExit.
+    Once the operator has ended, a call ends a thread that it started quietly, with SystemExit.
     """
 
     __slots__ = ("_has_ended", "node")
@@ -32,7 +36,7 @@ class SendOutput:
         try:
             self.node.send_output(output, data, metadata)
         except RuntimeError:
-            if self._has_ended:
+            if self._has_ended and threading.get_ident() not in _operator_threads:
                 raise SystemExit from None
             raise
 
@@ -72,26 +76,40 @@ class HostedOperator:
         self._code = code
         self._send = SendOutput(node)
         self._instance: Any = None
+        self._has_started = False
         self._has_had_hint = False
 
     def run(self) -> None:
         """The operator's whole life, on the calling thread. It never raises."""
-        self._attempt(self._live)
-        instance, self._instance = self._instance, None
-        self._attempt(lambda: end_instance(instance))
-        instance = None
+        _operator_threads.add(threading.get_ident())
+        for step in (self._live, self._drop):
+            try:
+                step()
+            except BaseException as error:
+                is_exit = isinstance(error, SystemExit) and error.code in (None, 0)
+                if not (is_exit and self._has_started):
+                    self.has_failed = True
+                    sys.stderr.write(describe_failure(self._id, self._code.path, error))
+            self._node._wind_down(self.has_failed)
         self._send._has_ended = True
-        self._node._leave(self.has_failed)
+        self._node._leave()
+        _operator_threads.remove(threading.get_ident())
 
-    def _attempt(self, step: Callable[[], None]) -> None:
-        try:
-            step()
-        except BaseException as error:
-            if not isinstance(error, SystemExit) or error.code not in (None, 0):
-                self.has_failed = True
-                sys.stderr.write(describe_failure(self._id, self._code.path, error))
+    def _drop(self) -> None:
+        """Its members go too while the outputs are open, since they may have last words."""
+        instance, self._instance = self._instance, None
+        end_instance(instance)
+        is_in_cycle = instance is not None and sys.getrefcount(instance) > 2
+        del instance
+        if is_in_cycle:
+            gc.collect()
 
     def _live(self) -> None:
+        for own, other in self._code.hidden_neighbours():
+            self._node.log_warn(
+                f'operator "{self._id}" imports {other} in place of {own}, since one process has '
+                "one module of each name; rename one, or give the operator a node of its own"
+            )
         self._instance = make_instance(self._code.operator_class)
         handle = self._handler_of(self._instance)
         with contextlib.suppress(AttributeError):  # A class with __slots__ has no room for it.
@@ -100,6 +118,7 @@ class HostedOperator:
             self._node._start()
         except RuntimeError as refusal:
             raise OperatorError(refusal) from None
+        self._has_started = True
 
         send, go_on = self._send, DoraStatus.CONTINUE
         for event in self._node:
@@ -137,6 +156,12 @@ class HostedOperator:
     def _warn_of(self, error: BaseException, context: str) -> None:
         self._node.log_warn(describe_failure(self._id, self._code.path, error, context).rstrip())
 
+    def _discard(self, instance: object) -> None:
+        try:
+            end_instance(instance)
+        except Exception as error:
+            self._warn_of(error, "in __del__, during a reload, ")
+
     def _reload(
         self, old_handle: Callable[[Event, SendOutput], object]
     ) -> Callable[[Event, SendOutput], object]:
@@ -150,10 +175,10 @@ class HostedOperator:
             vars(new).update(vars(self._instance))
         except (Exception, SystemExit) as error:
             self._warn_of(error, "the old code runs on, since the new is broken: ")
-            end_instance(new)
+            self._discard(new)
             return old_handle
         old, self._instance = self._instance, new
-        end_instance(old)
+        self._discard(old)
         self._node.log_info(f'operator "{self._id}" was reloaded')
         try:
             handle({"kind": "dora", "type": "RELOAD", "id": self._id}, self._send)

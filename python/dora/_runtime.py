@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import atexit
 import os
+import signal
 import sys
 import threading
 from typing import NoReturn
@@ -52,47 +52,37 @@ def host() -> bool:
     return operators is not None and natives_succeeded and not any(o.has_failed for o in operators)
 
 
-def _other_threads() -> list[threading.Thread]:
-    own = (threading.main_thread(), threading.current_thread())
-    return [thread for thread in threading.enumerate() if thread not in own]
+class _OutOfPatience(BaseException):
+    pass
 
 
-def _flush_files() -> None:
-    """What finalizing the interpreter would have done for them."""
-    import contextlib
-    import gc
-    import io
+def _give_up(*_: object) -> None:
+    raise _OutOfPatience
 
-    for item in gc.get_objects():
-        if type(item) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
-            with contextlib.suppress(OSError, ValueError):
-                item.flush()
+
+def _await_threads() -> None:
+    """The wait with which any interpreter exits, but with an end to it."""
+    internals = vars(threading)
+    wait, internals["_shutdown"] = internals["_shutdown"], lambda: None
+    signal.signal(signal.SIGUSR2, _give_up)
+    alarm = (threading.get_ident(), signal.SIGUSR2)
+    timer = threading.Timer(_THREAD_PATIENCE_S, signal.pthread_kill, alarm)
+    timer.daemon = True
+    try:
+        timer.start()
+        wait()
+        timer.cancel()
+        timer.join()
+    except _OutOfPatience:
+        left = [
+            t for t in threading.enumerate() if not t.daemon and t is not threading.main_thread()
+        ]
+        names = ", ".join(thread.name for thread in left)
+        print_record("", "warn", f"leaving threads behind that outlived their operator: {names}")
 
 
 def main() -> NoReturn:
     """The host as a whole program, which ends even if operators have left threads running."""
-    status = 1
-
-    def exit_before_finalizing() -> None:
-        """Registered first, so it runs last. Finalizing under a live thread can crash or hang."""
-        watchdog.cancel()
-        if watchdog.is_alive() and watchdog is not threading.current_thread():
-            watchdog.join()
-        if _other_threads():
-            _flush_files()
-            os._exit(status)
-
-    def stop_waiting() -> None:
-        names = ", ".join(thread.name for thread in _other_threads() if not thread.daemon)
-        if names:
-            print_record(
-                "", "warn", f"leaving threads behind that outlived their operator: {names}"
-            )
-            atexit._run_exitfuncs()
-
-    watchdog = threading.Timer(_THREAD_PATIENCE_S, stop_waiting)
-    watchdog.daemon = True
-    atexit.register(exit_before_finalizing)
-    status = 0 if host() else 1
-    watchdog.start()
-    sys.exit(status)
+    succeeded = host()
+    _await_threads()
+    sys.exit(0 if succeeded else 1)

@@ -73,11 +73,20 @@ static PyObject *node_start(struct node_object *self, PyObject *unused)
     Py_RETURN_NONE;
 }
 
-static PyObject *node_leave(struct node_object *self, PyObject *has_failed)
+static PyObject *node_wind_down(struct node_object *self, PyObject *has_failed)
 {
     if (require_node(self) < 0)
         return NULL;
-    dora__node_leave(self->node, has_failed == Py_True ? LEAVES_FAILING : LEAVES_CLEANLY);
+    dora__node_wind_down(self->node, has_failed == Py_True);
+    Py_RETURN_NONE;
+}
+
+static PyObject *node_leave(struct node_object *self, PyObject *unused)
+{
+    (void)unused;
+    if (require_node(self) < 0)
+        return NULL;
+    dora__node_leave(self->node);
     Py_RETURN_NONE;
 }
 
@@ -159,7 +168,8 @@ static PyMethodDef node_methods[] = {
      "fileno($self, /)\n--\n\nFor select(): readable when try_recv() may have an event."},
     {"_connect", AS_METHOD(node_connect), METH_VARARGS, NULL},
     {"_start", AS_METHOD(node_start), METH_NOARGS, NULL},
-    {"_leave", AS_METHOD(node_leave), METH_O, NULL},
+    {"_wind_down", AS_METHOD(node_wind_down), METH_O, NULL},
+    {"_leave", AS_METHOD(node_leave), METH_NOARGS, NULL},
     {"_stop_all", AS_METHOD(node_stop_all), METH_VARARGS, NULL},
     {"_poll", AS_METHOD(node_poll), METH_NOARGS, NULL},
     {"_backlog", AS_METHOD(node_backlog), METH_NOARGS, NULL},

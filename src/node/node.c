@@ -186,29 +186,39 @@ static int tell_with_text(dora_node *node, const char *verb, const char *text)
     return rc;
 }
 
-void dora__node_leave(dora_node *node, enum departure departure)
+/* If telling fails here or below, the supervisor learns the same from the exit of the process. */
+void dora__node_wind_down(dora_node *node, bool has_failed)
 {
-    if (is_forked(node) || atomic_exchange(&node->has_left, true))
+    if (is_forked(node))
         return;
-    /* Once the supervisor knows, writers take back whatever is queued. */
     dora__mutex_lock(&node->receiver.doorbell.lock);
     dora__end_stream(node);
     dora__mutex_unlock(&node->receiver.doorbell.lock);
+    atomic_store(&node->is_winding_down, true);
+    if (has_failed)
+        (void)tell_with_text(node, "fail", NULL);
+}
+
+void dora__node_leave(dora_node *node)
+{
+    if (is_forked(node) || atomic_exchange(&node->has_left, true))
+        return;
+    /* First, since writers take back whatever is queued once the supervisor knows. */
+    dora__node_wind_down(node, false);
     struct sender *sender = &node->sender;
     dora__mutex_lock(&sender->doorbell.lock);
     for (size_t i = 0; i < sender->output_count; i++)
         sender->outputs[i].is_closed = true;
     dora__mutex_unlock(&sender->doorbell.lock);
     dora_node_stop(node);
-    /* If this fails, the supervisor learns the same from the exit of the process. */
-    (void)tell_with_text(node, departure == LEAVES_FAILING ? "fail" : "bye", NULL);
+    (void)tell_with_text(node, "bye", NULL);
 }
 
 void dora_node_close(dora_node *node)
 {
     if (!node || is_forked(node))
         return;
-    dora__node_leave(node, LEAVES_CLEANLY);
+    dora__node_leave(node);
     dora__node_release(node);
 }
 
@@ -254,7 +264,7 @@ const char *dora_node_output(const dora_node *node, size_t index)
 
 bool dora_node_stopping(const dora_node *node)
 {
-    return !node || is_asked_to_stop(node);
+    return !node || is_asked_to_stop(node) || atomic_load(&node->is_winding_down);
 }
 
 void dora_node_stop(dora_node *node)

@@ -114,6 +114,7 @@ struct dora_node {
     unsigned forks_at_open;
     bool editable_data;
     bool said_ready;
+    _Atomic bool is_winding_down;
     _Atomic bool has_left;
     char *id;
     char *dataflow_id;
@@ -141,12 +142,13 @@ int dora__node_open(const struct node_options *options, dora_node **node);
 /* The conversation up to `welcome`; for dora__node_connect. */
 int dora__node_introduce(dora_node *node, const char *address, const char *endpoint);
 
-/* A failing endpoint takes the others of its process down with it. */
-enum departure { LEAVES_CLEANLY, LEAVES_FAILING };
+/* Closing in two steps, between which a node can still send. Other threads may be using it. */
 
-/* All of closing but the freeing, so other threads may still be using the node. Only the first
- * call counts. */
-void dora__node_leave(dora_node *node, enum departure departure);
+/* Ends its stream of events, and makes dora_node_stopping true. If it `has_failed`, the supervisor
+ * stops its whole process. */
+void dora__node_wind_down(dora_node *node, bool has_failed);
+/* Winds down, and closes its outputs. Only the first call counts. */
+void dora__node_leave(dora_node *node);
 
 void dora__node_retain(dora_node *node);
 void dora__node_release(dora_node *node);

@@ -10,7 +10,7 @@
  *          <----------- outlet [edge, reader's page and data bell] ...
  *          <----------- start
  *     dropping, starved, stalled, undeclared --->
- *     close, stop_all, bye, fail -------------->
+ *     close, stop_all, fail, bye -------------->
  *
  * The supervisor may answer `refuse` at any point before `start`. Messages and the request to
  * stop never pass through the link. */

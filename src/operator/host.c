@@ -98,7 +98,8 @@ void dora__host_start(struct host *host, bool runs_first)
         hosted->has_thread = dora__thread_start(&hosted->thread, run_on_thread, hosted) == DORA_OK;
         if (!hosted->has_thread) {
             dora__operator_complain(hosted);
-            dora__node_leave(hosted->node, LEAVES_FAILING);
+            dora__node_wind_down(hosted->node, true);
+            dora__node_leave(hosted->node);
         }
     }
     if (runs_first && host->count > 0)

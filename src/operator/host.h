@@ -19,8 +19,7 @@ bool dora__host_open(struct host *host);
 /* Starts each native operator. With `runs_first`, that one runs here, and this blocks until it
  * ends. */
 void dora__host_start(struct host *host, bool runs_first);
-/* Waits for the native operators, and frees the host. False if any failed. If the process has been
- * told to terminate, it does so now. */
+/* Waits for the native operators, and frees the host. False if any failed. */
 bool dora__host_finish(struct host *host);
 
 #endif

@@ -94,7 +94,8 @@ void dora__native_run(struct hosted *hosted)
     if (rc < 0) {
         dora__set_error_context("it cannot be initialised");
         dora__operator_complain(hosted);
-        dora__node_leave(hosted->node, LEAVES_FAILING);
+        dora__node_wind_down(hosted->node, true);
+        dora__node_leave(hosted->node);
         return;
     }
     do
@@ -104,7 +105,10 @@ void dora__native_run(struct hosted *hosted)
         rc = feed_all(hosted, init.operator_context);
     if (rc < 0)
         dora__operator_complain(hosted);
-    /* Before its outputs close, so that a thread of its own may send until it is joined here. */
-    (void)dora__take_result(hosted->code.drop(init.operator_context));
-    dora__node_leave(hosted->node, rc < 0 ? LEAVES_FAILING : LEAVES_CLEANLY);
+    /* Its outputs close last, so that a thread of its own may send until it is joined here. */
+    dora__node_wind_down(hosted->node, rc < 0);
+    if (dora__take_result(hosted->code.drop(init.operator_context)) < 0)
+        (void)dora_node_log(hosted->node, DORA_LOG_WARN, "operator \"%s\", on being dropped: %s",
+                            hosted->id, dora_last_error());
+    dora__node_leave(hosted->node);
 }

@@ -189,12 +189,11 @@ static void on_close(struct member *member, const struct control_message *messag
             wire_close(wire);
 }
 
-/* The stop comes first, so that the other operators do not take this for a closing of their own. */
 static void on_fail(struct member *member)
 {
     member->child->has_failed_operator = true;
+    child_note_ending(member->child);
     child_stop(member->child);
-    leave(member, READER_LEFT);
 }
 
 static void on_stop_all(const struct member *member, const struct control_message *message)

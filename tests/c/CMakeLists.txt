@@ -33,8 +33,12 @@ target_link_libraries(codec_probe PRIVATE dora_static)
 set_target_properties(codec_probe PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
 
 # The native operator host, which the sanitizer presets then cover too.
-foreach(name driver_operator first_release_operator probe_operator)
-  add_library(${name} MODULE ../programs/${name}.c)
+enable_language(CXX)
+foreach(source driver_operator.c first_release_operator.c probe_operator.c cpp/probe_operator.cpp)
+  string(REGEX REPLACE "\\..*" "" name ${source})
+  string(REPLACE / _ name ${name})
+  add_library(${name} MODULE ../programs/${source})
+  target_compile_features(${name} PRIVATE cxx_std_17)
   target_include_directories(${name} PRIVATE
     "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/include/dora/compat")
   target_link_libraries(${name} PRIVATE dora_shared)

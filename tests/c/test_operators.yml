@@ -1,4 +1,4 @@
-# Three native operators in one process. The first drives the others, and stops the dataflow.
+# Four native operators in one process. The first drives the others, and stops the dataflow.
 nodes:
   - id: host
     env: {PROBE_LOG: /dev/null}
@@ -14,8 +14,13 @@ nodes:
         inputs:
           in: {source: host/driver/out, queue_policy: lossless}
         outputs: [out]
+      - id: cpp
+        shared-library: cpp_probe_operator
+        inputs:
+          in: {source: host/probe/out, queue_policy: lossless}
+        outputs: [out]
       - id: old
         shared-library: first_release_operator
         inputs:
-          in: {source: host/probe/out, queue_policy: lossless}
+          in: {source: host/cpp/out, queue_policy: lossless}
         outputs: [out]

@@ -38,7 +38,7 @@ DoraResult_t dora_drop_operator(void *context)
 {
     note("drop");
     free(context);
-    return failure("this is ignored");
+    return getenv("PROBE_DROP_FAILS") ? failure("this is ignored") : (DoraResult_t){NULL};
 }
 
 static OnEventResult_t obey(const char *text, const SendOutput_t *send)

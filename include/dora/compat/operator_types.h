@@ -72,8 +72,8 @@ typedef struct RawEvent {
     Vec_uint8_t error;
 } RawEvent_t;
 
-/* `call` takes over the output's buffers. To send after the operator has been dropped, keep a copy
- * of this struct between `retain` and `release`. */
+/* `call` takes over the output's buffers. Between `retain` and `release`, a copy of this struct is
+ * safe to call even after the operator has been dropped; sending then fails. */
 typedef struct ArcDynFn1_DoraResult_Output {
     void *env_ptr;
     DoraResult_t (*call)(void *, Output_t);

@@ -1,0 +1,21 @@
+# Three languages in one process: Python makes a signal, C scales it, and C++ finds its peak.
+nodes:
+  - id: host
+    build: make --silent
+    operators:
+      - id: wave
+        python: wave_source.py
+        inputs:
+          tick: dora/timer/millis/20
+        outputs: [samples]
+
+      - id: gain
+        shared-library: build/gain
+        inputs:
+          samples: host/wave/samples
+        outputs: [samples]
+
+      - id: peak
+        shared-library: build/peak
+        inputs:
+          samples: host/gain/samples
