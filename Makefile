@@ -69,7 +69,7 @@ lint-ruff: $(LINT_VENV)/lint.stamp
 
 # One run for each example, since their file names may repeat.
 lint-mypy: $(LINT_VENV)/lint.stamp
-	for folder in python/dora bench $(sort $(dir $(call sources,'examples/*.py'))); do \
+	for folder in python/dora bench $(sort $(dir $(call sources,'examples/*.py' 'templates/*.py'))); do \
 		$(LINT_VENV)/bin/mypy $$folder || exit; \
 	done
 

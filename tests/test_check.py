@@ -25,6 +25,14 @@ def test_a_good_file_passes_and_nothing_is_started_or_written(flow):
     assert list(flow.runtime_folder.iterdir()) == []
 
 
+def test_the_file_can_be_named_as_for_dora_rs(flow):
+    flow.write("flow.yml", "nodes: [{id: a, path: missing}]")
+    assert (
+        "cannot find" in flow.command(flow.dora, "check", "--dataflow", "flow.yml").finish(1).text
+    )
+    assert "needs a FILE" in flow.command(flow.dora, "check").finish(2).text
+
+
 def test_json_gives_position_excerpt_and_suggestion(flow):
     text = """
         nodes:

@@ -2,9 +2,11 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "supervisor/check.h"
+
+enum { AS_TABLE, AS_JSON };
+const char *const checking_formats[] = {"table", "json", NULL};
 
 static int print_problems(struct problems *problems, bool as_json)
 {
@@ -26,9 +28,11 @@ int check_file(const struct invocation *invocation, const char *path,
                enum thoroughness thoroughness)
 {
     const char *format = flag_value(invocation, "format");
-    bool as_json = format && strcmp(format, "json") == 0;
-    if (format && !as_json && strcmp(format, "table") != 0)
-        return report_usage(invocation->command, "\"%s\" is no format; use table or json", format);
+    size_t choice = AS_TABLE;
+    if (format && find_choice(invocation->command, "format", format, checking_formats, &choice) !=
+                      EXIT_SUCCESS)
+        return EXIT_USAGE;
+    bool as_json = choice == AS_JSON;
 
     /* `check` asks whether the file would run here and now, so it needs the variables set too. */
     struct load_options options = {.strict_types = flag_value(invocation, "strict-types"),

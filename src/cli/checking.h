@@ -4,10 +4,12 @@
 
 #include "cli/command.h"
 
+extern const char *const checking_formats[];
+
 // clang-format off
 #define CHECKING_FLAGS                                                                        \
     {.name = "strict-types", .help = "Types that do not fit are errors, not warnings"},       \
-    {.name = "format", .value = "FORMAT",                                                     \
+    {.name = "format", .letter = 'f', .value = "FORMAT", .choices = checking_formats,         \
      .help = "table (the default), or json: one problem to a line, on stdout"}
 // clang-format on
 

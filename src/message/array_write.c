@@ -137,6 +137,12 @@ static void write_children(struct encoder *encoder, const struct rows *rows, str
         write_child(encoder, rows, i, range);
 }
 
+/* Only the ends of a run of offsets are checked, so one in between may be anything. */
+static int64_t rebase(int64_t offset, int64_t start)
+{
+    return (int64_t)((uint64_t)offset - (uint64_t)start);
+}
+
 /* Returns the range of values that the rows span. */
 static struct range write_offsets(struct encoder *encoder, struct rows *rows)
 {
@@ -152,7 +158,8 @@ static struct range write_offsets(struct encoder *encoder, struct rows *rows)
     if (!require(encoder, values.start >= 0 && values.end >= values.start, "offsets go backwards"))
         return (struct range){0, 0};
     for (int64_t i = 1; to && i <= rows->count; i++)
-        store_integer(to, width, i, load_integer(offsets, width, rows->first + i) - values.start);
+        store_integer(to, width, i,
+                      rebase(load_integer(offsets, width, rows->first + i), values.start));
     return values;
 }
 
@@ -340,7 +347,7 @@ static void write_runs(struct encoder *encoder, const struct rows *rows)
     write_child(encoder, rows, 0, runs);
     char *copied = encoder->result == DORA_OK ? encoder->last_buffer : NULL;
     for (int64_t i = 0; copied && i < runs.end - runs.start; i++) {
-        int64_t end = load_integer(copied, width, i) - rows->first;
+        int64_t end = rebase(load_integer(copied, width, i), rows->first);
         store_integer(copied, width, i, MIN_OF(end, rows->count));
     }
     write_child(encoder, rows, 1, runs);

@@ -247,6 +247,19 @@ static void malformed_arrays_are_refused(void **state)
 #undef REFUSES
 }
 
+static void a_wild_offset_is_passed_on_without_overflow(void **state)
+{
+    (void)state;
+    const void *buffers[] = {NULL, (const int64_t[]){1, INT64_MIN, 2}, "abc"};
+    struct contents contents = {
+        .array = &(struct ArrowArray){.length = 2, .n_buffers = 3, .buffers = buffers},
+        .schema = &(struct ArrowSchema){.format = "Z"}};
+    char *bytes = encode(&contents);
+    assert_memory_equal(bytes + MESSAGE_DATA_AT, ((const int64_t[]){0, INT64_MAX, 1}),
+                        3 * sizeof(int64_t));
+    free(bytes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -255,6 +268,7 @@ int main(void)
         cmocka_unit_test(a_child_can_outlive_its_parent),
         cmocka_unit_test(damaged_bytes_are_never_read_out_of_bounds),
         cmocka_unit_test(malformed_arrays_are_refused),
+        cmocka_unit_test(a_wild_offset_is_passed_on_without_overflow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
