@@ -118,7 +118,10 @@ def test_a_checkout_is_the_workdir_and_serves_without_its_remote(flow, repositor
     flow.add("a", git=repository.url, build="cp say.sh made.sh", path="made.sh", args="where")
     assert "run `dora build` first" in flow.run("--no-build", status=1).text
     flow.env["GIT_DIR"] = str(flow.folder / "of-a-hook")
-    assert f"cloning {repository.url}" in build(flow).printed("a")
+    lines = build(flow).printed("a")
+    assert lines[0] == f"cloning {repository.url}"
+    assert any("100% (3/3)" in line for line in lines)
+    assert not any("\r" in line for line in lines)
     assert "cloning" not in build(flow).text
     repository.folder.rename(f"{repository.folder}-gone")
     checkout = f"{flow.folder}/git/localhost{repository.folder}/{commit}"
@@ -355,6 +358,19 @@ class Operator:
     url = server.offer("/afar.py", code)
     flow.add_operator("host", "op", python=url, inputs={"tick": "dora/timer/millis/1"})
     assert flow.run().printed("host")[-1] == "from afar"
+
+
+def test_a_native_operator_comes_from_a_url_as_it_is_named(flow, server):
+    flow.compile_operator("probe", "probe_operator.c")
+    library = flow.folder / "libprobe.so"
+    url = server.offer("/probe-1.0.bin", library.read_bytes())
+    library.unlink()
+    flow.add("source", path="source.py", outputs=["out"])
+    flow.write("source.py", "import dora; dora.Node()")
+    operator = {"shared-library": url, "inputs": {"in": "source/out"}, "outputs": ["out"]}
+    flow.add("c", operator=operator, env={"PROBE_LOG": "life"})
+    flow.run()
+    assert (flow.folder / "life").read_text().startswith("c init")
 
 
 def test_the_dataflow_itself_may_be_a_url(flow, server):

@@ -88,12 +88,12 @@ static int check_written(int result, const char *path)
                       : DORA_OK;
 }
 
-int staging_commit(const char *staged, const char *path)
+int staging_commit(const char *staged, const char *new_path)
 {
     uv_fs_t request;
-    int result = uv_fs_rename(NULL, &request, staged, path, NULL);
+    int result = uv_fs_rename(NULL, &request, staged, new_path, NULL);
     uv_fs_req_cleanup(&request);
-    return check_written(result, path);
+    return check_written(result, new_path);
 }
 
 static int write_file(const char *path, const char *contents)

@@ -9,7 +9,7 @@
  * killed processes left there is removed. */
 int staging_begin(const char *folder, char **staged);
 /* Takes the place of a file, but not of a folder that holds something. */
-int staging_commit(const char *staged, const char *path);
+int staging_commit(const char *staged, const char *new_path);
 /* Removes the file or folder, if it is still there, and frees the name. Takes NULL. */
 void staging_end(char *staged);
 
