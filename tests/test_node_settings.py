@@ -78,6 +78,17 @@ def test_inputs_of_logs_filter_by_level_and_node_and_skip_their_own(flow):
     flow.run()
 
 
+def test_a_port_id_from_an_old_version_stays_text(flow):
+    name = '/a "b" \\é'
+
+    @flow.node(outputs=[name], inputs={name: f"loop/{name}"})
+    def loop(node):
+        node.send_output(name, b"")
+        assert next(node)["id"] == name
+
+    assert flow.run().counts(f"loop/{name}")["delivered"] == 1
+
+
 def test_printing_never_waits_for_a_reader_of_lines(flow):
     @flow.node(outputs=["lines"], send_stdout_as="lines")
     def talker(_node):

@@ -12,7 +12,7 @@ static void separate(struct text *json)
         dora__text_add(json, ",");
 }
 
-/* Ids need no escaping. `wire` is NULL for a timer. */
+/* `wire` is NULL for a timer. */
 static void add_input(struct text *json, const struct member *member, size_t index,
                       const struct wire *wire)
 {
@@ -21,15 +21,18 @@ static void add_input(struct text *json, const struct member *member, size_t ind
     uint64_t dropped = atomic_load(&counters->skipped);
     uint64_t sent = wire ? atomic_load(&wire->edge.header->sent) : 0;
     dropped += wire ? atomic_load(&wire->edge.header->dropped) : 0;
+    char *name = dora__format("%s/%s", member->endpoint->name, member->endpoint->inputs[index].id);
     separate(json);
-    dora__text_format(
-        json,
-        "{\"name\":\"%s/%s\",\"delivered\":%" PRIu64 ",\"dropped\":%" PRIu64 ",\"unread\":%" PRIu64
-        ",\"p50_ns\":%" PRId64 ",\"p99_ns\":%" PRId64 ",\"max_ns\":%" PRId64 "}",
-        member->endpoint->name, member->endpoint->inputs[index].id, delivered, dropped,
-        sent - MIN_OF(sent, delivered + dropped), dora__histogram_quantile(&counters->latency, 0.5),
-        dora__histogram_quantile(&counters->latency, 0.99),
-        dora__histogram_quantile(&counters->latency, 1));
+    dora__text_add(json, "{\"name\":");
+    dora__text_json_string(json, name);
+    free(name);
+    dora__text_format(json,
+                      ",\"delivered\":%" PRIu64 ",\"dropped\":%" PRIu64 ",\"unread\":%" PRIu64
+                      ",\"p50_ns\":%" PRId64 ",\"p99_ns\":%" PRId64 ",\"max_ns\":%" PRId64 "}",
+                      delivered, dropped, sent - MIN_OF(sent, delivered + dropped),
+                      dora__histogram_quantile(&counters->latency, 0.5),
+                      dora__histogram_quantile(&counters->latency, 0.99),
+                      dora__histogram_quantile(&counters->latency, 1));
 }
 
 static void add_inputs(struct text *json, const struct supervisor *supervisor)
