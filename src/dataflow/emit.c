@@ -93,6 +93,7 @@ bool emit_dataflow(struct problems *problems, struct text *out)
     const struct value *root = loader.pool ? tree_parse(&loader) : NULL;
     if (!loader.pool || (root && !emit_document(root, out)))
         problems_no_memory(problems);
+    dora__names_free(&loader.mentioned);
     pool_destroy(loader.pool);
     return problems->error_count == 0;
 }

@@ -276,5 +276,8 @@ const struct value *modules_expand(struct loader *loader, const struct value *ro
     const struct module *module = module_read_main(&expander, root);
     const struct value *flat = module ? flatten(&expander, module, root) : NULL;
     modules_free(&expander);
+    /* Hints on old spellings are noted there, and without a tree no later stage frees them. */
+    if (!flat)
+        dora__names_free(&loader->mentioned);
     return flat;
 }
