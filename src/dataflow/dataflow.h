@@ -13,6 +13,11 @@
 
 enum queue_policy { QUEUE_DROP_OLDEST, QUEUE_LATEST, QUEUE_BACKPRESSURE, QUEUE_LOSSLESS };
 
+enum { DEFAULT_QUEUE_SIZE = 10 };
+
+/* As the file spells it. */
+const char *queue_policy_name(enum queue_policy policy);
+
 /* A string from the file. `value` is NULL when its key is absent. */
 struct flow_text {
     const char *value;

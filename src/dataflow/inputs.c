@@ -9,7 +9,7 @@
 
 #define LOGS_SOURCE "dora/logs"
 
-enum { DEFAULT_QUEUE_SIZE = 10, BACKPRESSURE_FACTOR = 10, LEAST_BACKPRESSURE_CAPACITY = 100 };
+enum { BACKPRESSURE_FACTOR = 10, LEAST_BACKPRESSURE_CAPACITY = 100 };
 
 static const char *const policy_names[] = {
     [QUEUE_DROP_OLDEST] = "drop_oldest",
@@ -18,6 +18,11 @@ static const char *const policy_names[] = {
     [QUEUE_LOSSLESS] = "lossless",
 };
 static const struct choices policies = {"queue policy", policy_names, COUNT_OF(policy_names)};
+
+const char *queue_policy_name(enum queue_policy policy)
+{
+    return policy_names[policy];
+}
 
 static uint32_t capacity_of(const struct flow_input *input)
 {

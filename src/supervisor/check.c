@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "control/paths.h"
 #include "supervisor/member.h"
 
 static bool needs_nothing_made(const struct dataflow *flow, const struct flow_node *node)
@@ -28,14 +27,6 @@ static void resolve_all(struct supervisor *supervisor)
         member_free(&supervisor->members[i]);
 }
 
-static int find_workdir(struct supervisor *supervisor)
-{
-    char *folder = path_folder(path_kind(supervisor->path) == PATH_FILE ? supervisor->path : "");
-    int result = folder ? path_real(folder, &supervisor->workdir) : UV_ENOMEM;
-    free(folder);
-    return check_uv(result, "cannot find the folder of the dataflow file");
-}
-
 void check_programs(const char *path, struct dataflow *flow, struct problems *problems)
 {
     /* The part of a supervisor that finding programs needs. */
@@ -45,7 +36,7 @@ void check_programs(const char *path, struct dataflow *flow, struct problems *pr
                                     .flow = flow,
                                     .problems = *problems};
     supervisor.members = dora__allocate(flow->endpoint_count, sizeof *supervisor.members);
-    int rc = supervisor.members ? find_workdir(&supervisor) : dora__no_memory();
+    int rc = supervisor.members ? supervisor_find_workdir(&supervisor) : dora__no_memory();
     if (rc == DORA_OK)
         rc = program_choose_python(&supervisor);
     if (rc == DORA_OK)

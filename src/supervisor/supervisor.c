@@ -223,7 +223,7 @@ void supervisor_end_build(struct supervisor *supervisor)
 }
 
 /* Nodes run beside the file; beside a pipe there is nothing, so then they run where we do. */
-static int find_workdir(struct supervisor *supervisor)
+int supervisor_find_workdir(struct supervisor *supervisor)
 {
     char *folder = path_folder(path_kind(supervisor->path) == PATH_FILE ? supervisor->path : "");
     int result = folder ? path_real(folder, &supervisor->workdir) : UV_ENOMEM;
@@ -243,7 +243,7 @@ static void load(struct supervisor *supervisor)
         return;
     }
     supervisor->python_package = installation_python_folder();
-    if (find_workdir(supervisor) < 0 || stragglers_configure(supervisor) < 0 ||
+    if (supervisor_find_workdir(supervisor) < 0 || stragglers_configure(supervisor) < 0 ||
         program_choose_python(supervisor) < 0) {
         supervisor_fail(supervisor);
         return;

@@ -82,6 +82,8 @@ void supervisor_stop(struct supervisor *supervisor);
 void supervisor_fail(struct supervisor *supervisor);
 /* Ends whatever still runs, and reports the result. */
 void supervisor_finish(struct supervisor *supervisor);
+/* Sets `workdir` from `path`. */
+int supervisor_find_workdir(struct supervisor *supervisor);
 /* Shows those that have not been shown. */
 void supervisor_report_problems(struct supervisor *supervisor);
 /* Whether a timer keeps a node running once its other inputs have closed. */

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "dataflow/pool.h"
 
-enum { MOST_CHARACTERS = 500, USUAL_QUEUE_SIZE = 10 };
+enum { MOST_CHARACTERS = 500 };
 
 struct builder {
     struct diagram *diagram;
@@ -149,15 +149,11 @@ static const char *describe_queue(struct builder *builder, const struct flow_inp
 {
     if (input->kind == INPUT_TIMER)
         return "";
-    if (input->policy == QUEUE_LATEST)
-        return "latest";
-    if (input->policy != QUEUE_DROP_OLDEST)
-        dora__text_add(&builder->scratch,
-                       input->policy == QUEUE_LOSSLESS ? "lossless" : "backpressure");
-    if (input->queue_size != USUAL_QUEUE_SIZE)
-        dora__text_format(&builder->scratch, "%s, queue %u",
-                          input->policy == QUEUE_DROP_OLDEST ? "drop_oldest" : "",
-                          (unsigned)input->queue_size);
+    bool shows_size = input->policy != QUEUE_LATEST && input->queue_size != DEFAULT_QUEUE_SIZE;
+    if (shows_size || input->policy != QUEUE_DROP_OLDEST)
+        dora__text_add(&builder->scratch, queue_policy_name(input->policy));
+    if (shows_size)
+        dora__text_format(&builder->scratch, ", queue %u", (unsigned)input->queue_size);
     return keep(builder);
 }
 
