@@ -330,6 +330,21 @@ def test_a_file_that_is_no_operator_gets_one_message(flow, code, complaint):
     assert lines[0].startswith(f'operator "op" ({path}): {complaint}')
 
 
+def test_lines_that_operators_print_at_once_stay_whole(flow):
+    code = """
+        import dora
+        class Operator:
+            def on_event(self, *_):
+                for _ in range(2000):
+                    print("pose", 1, 2, 3)
+                return dora.DoraStatus.STOP
+    """
+    flow.write("op.py", code)
+    for name in ("a", "b"):
+        flow.add_operator("host", name, python="op.py", inputs=TICK)
+    assert flow.run().printed("host") == ["pose 1 2 3"] * 4000
+
+
 def test_files_of_one_name_stay_apart(flow):
     for side in ("left", "right"):
         code = f"""

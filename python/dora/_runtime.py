@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import signal
 import sys
@@ -81,8 +82,16 @@ def _await_threads() -> None:
         print_record("", "warn", f"leaving threads behind that outlived their operator: {names}")
 
 
+def _print_whole_lines() -> None:
+    """Unbuffered, `print` writes each word apart, and threads would splice their lines."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(write_through=False, line_buffering=True)
+
+
 def main() -> NoReturn:
     """The host as a whole program, which ends even if operators have left threads running."""
+    _print_whole_lines()
     succeeded = host()
     _await_threads()
     sys.exit(0 if succeeded else 1)

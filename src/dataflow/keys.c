@@ -152,7 +152,10 @@ static const char *advice_for_unknown(const char *name, enum key_place place)
         [IN_DEPLOY] = "remove it, or use machine, labels, working_dir or distribute",
         [IN_DEBUG] = "remove it, or use enable_debug_inspection",
     };
-    const struct key *elsewhere = find_key_anywhere(name);
+    /* What the root and a node both have is meant for the node, when it stands in an operator. */
+    const struct key *elsewhere = place == IN_OPERATOR ? find_key(name, IN_NODE) : NULL;
+    if (!elsewhere)
+        elsewhere = find_key_anywhere(name);
     return elsewhere ? misplaced[elsewhere->place] : foreign[place];
 }
 

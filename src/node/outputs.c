@@ -25,8 +25,8 @@ int dora__find_output(dora_node *node, const char *id, struct output **output)
     if (suggestion.best)
         return dora__fail(DORA_E_NOT_FOUND, "unknown output \"%s\"; did you mean \"%s\"?", id,
                           suggestion.best);
-    return dora__fail(DORA_E_NOT_FOUND, "unknown output \"%s\"; add it to the node's `outputs`",
-                      id);
+    return dora__fail(DORA_E_NOT_FOUND,
+                      "unknown output \"%s\"; list it under `outputs` in the dataflow", id);
 }
 
 /* The warning is the text that dora__find_output left. */

@@ -19,7 +19,10 @@ int dora__native_load(struct hosted *hosted)
     void *library;
     int rc = dora__library_load(hosted->path, &library);
     if (rc < 0)
-        return dora__wrap(rc, "cannot load it");
+        return dora__fail(rc, "cannot load it: %s%s", dora_last_error(),
+                          strstr(dora_last_error(), "symbol: dora_")
+                              ? "; link it with `dora config --libs`"
+                              : "");
     struct native_code *code = &hosted->code;
     code->init = (DoraInitResult_t (*)(void))dora__library_function(library, "dora_init_operator");
     code->drop = (DoraResult_t (*)(void *))dora__library_function(library, "dora_drop_operator");
@@ -33,7 +36,8 @@ int dora__native_load(struct hosted *hosted)
                                                                : NULL;
     if (missing)
         return dora__fail(DORA_E_NOT_FOUND,
-                          "the library exports no %s; define it as \"operator_api.h\" declares it",
+                          "the library exports no %s; define it as \"operator_api.h\" declares it, "
+                          "or in C++ with DORA_OPERATOR(Class)",
                           missing);
     return DORA_OK;
 }

@@ -149,6 +149,8 @@ static void add_file(const struct search *search, const char *path)
         complain(search, "\"%s\" is a folder; name the program inside it", given);
     else if (dora__ends_with(path, ".py"))
         add_python(search);
+    else if (dora__ends_with(path, OS_LIBRARY_SUFFIX))
+        complain(search, "\"%s\" is a library; name it as an operator's `shared-library`", given);
     else if (is_source_code(path) && !path_is_executable(path))
         complain(search, "\"%s\" is source code; compile it in a `build`, and name the result",
                  given);

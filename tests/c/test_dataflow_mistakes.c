@@ -328,6 +328,8 @@ static void mistakes_in_operators(void **state)
          "5:13: unknown key \"shared_library\"; did you mean \"shared-library\"?\n"},
         {OPERATORS "  - {id: x, python: p, ouputs: []}\n",
          "5:24: warning: unknown key \"ouputs\"; did you mean \"outputs\"?\n"},
+        {OPERATORS "  - {id: x, python: p, env: {A: 1}}\n",
+         "5:24: warning: unknown key \"env\"; it belongs in a node, so check its indentation\n"},
         {OPERATORS "  - {id: x}\n",
          "5:5: this operator has no code; add \"python: file.py\" or \"shared-library: name\"\n"},
         {OPERATORS "  - {id: x, python: {source: p, conda_env: one}}\n"
