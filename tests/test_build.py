@@ -94,6 +94,7 @@ def test_no_build_uses_an_earlier_build_or_asks_for_one(flow):
         (["--hub-override", "a/b=c"], "--hub-override is not supported"),
         (["--locked", "--write-lockfile"], "not both"),
         (["--lockfile="], "--lockfile needs a path"),
+        (["--lockfile=other"], "add --locked or --write-lockfile"),
     ],
 )
 def test_flags_that_cannot_be_met_are_refused(flow, arguments, message):

@@ -1,10 +1,12 @@
 """Nodes, operators and dataflows that come from a repository or a URL."""
 
+import base64
 import hashlib
 import http.server
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import threading
@@ -13,6 +15,7 @@ import pytest
 import yaml
 
 from building import build, start_build
+from harness import is_alive
 
 SCRIPT = b"#!/bin/sh\necho $0\n"
 
@@ -46,6 +49,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
         status, headers, body = self.server.pages.get(self.path, (404, {}, b"nothing"))
+        self.server.logins.append(self.headers["Authorization"])
+        if status is None:
+            self.wfile.write(body)
+            return
         self.send_response(status)
         for name, value in {"Content-Length": len(body), **headers}.items():
             self.send_header(name, value)
@@ -62,10 +69,12 @@ class Server(http.server.ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.pages = {}
         self.requests = []
+        self.logins = []
         self.may_hang_up = threading.Event()
         self.may_hang_up.set()
 
     def offer(self, path, body=SCRIPT, headers=None, status=200):
+        """With no status, the body is the whole response."""
         self.pages[path] = (status, headers or {}, body)
         return f"http://127.0.0.1:{self.server_port}{path}"
 
@@ -101,6 +110,8 @@ def test_each_way_to_name_a_commit(flow, repository):
         "tag": ({"tag": "v1"}, "first"),
         "whole": ({"rev": first}, "first"),
         "short": ({"rev": first[:10]}, "first"),
+        "named": ({"rev": "side"}, "first"),
+        "parent": ({"rev": "main~1"}, "first"),
         "pull": ({"rev": "refs/pull/1/head"}, "proposed"),
     }
     for name, (keys, _) in cases.items():
@@ -149,7 +160,8 @@ def test_submodules_come_along_or_nothing_does(flow, repository, tmp_path_factor
         ({"branch": "m*"}, "has no refs/heads/m*"),
         ({"rev": "a" * 40}, "has no commit"),
         ({"git": "nowhere"}, "cannot read the repository nowhere"),
-        ({"git": "nowhere", "rev": "main"}, "cannot clone nowhere"),
+        ({"rev": "mian"}, "has no commit"),
+        ({"git": "nowhere", "rev": "abcd"}, "cannot clone nowhere"),
     ],
 )
 def test_a_wrong_repository_or_commit_leaves_nothing(flow, repository, keys, message):
@@ -191,10 +203,11 @@ def test_a_relative_repository_counts_from_the_dataflow_file(flow, repository):
 def test_a_word_with_a_dash_is_never_an_option_of_git(flow, repository):
     repository.commit("first")
     word = "--upload-pack=false"
-    fetch = [flow.dora, "fetch", "--folder=git", "--record=git/record"]
+    fetch = [flow.dora, "fetch", "--folder=git", "--record=git/record", "--pending=git/new"]
     for revision, url, message in [
         ("--ref=HEAD", word, f"pathname '{word}' blocked"),
-        ("--rev=main", word, f"repository '{word}' does not exist"),
+        ("--rev=main", word, f"pathname '{word}' blocked"),
+        ("--rev=abcd", word, f"repository '{word}' does not exist"),
         ("--rev=--all", repository.url, "couldn't find remote ref --all"),
     ]:
         assert (
@@ -205,7 +218,8 @@ def test_a_word_with_a_dash_is_never_an_option_of_git(flow, repository):
 
 def test_git_never_asks_for_a_password(flow, server):
     server.offer("/r/info/refs?service=git-upload-pack", b"", {"WWW-Authenticate": "Basic"}, 401)
-    flow.env["GIT_ASKPASS"] = str(flow.write("ask.sh", "#!/bin/sh\ntouch $0.asked\n", 0o755))
+    flow.env.pop("GIT_ASKPASS", None)
+    flow.env["SSH_ASKPASS"] = str(flow.write("ask.sh", "#!/bin/sh\ntouch $0.asked\n", 0o755))
     flow.add("a", git=server.offer("/r"), path="x")
     assert "without asking for a password" in build(flow, status=1).text
     assert files_in(flow.folder) == ["ask.sh", "flow.yml"]
@@ -268,7 +282,7 @@ def test_a_download_follows_a_redirect_and_is_kept_for_no_build(flow, server):
 
 
 def test_hashes_are_right_at_every_kind_of_length(flow, server):
-    bodies = [os.urandom(size) for size in (0, 1, 55, 56, 63, 64, 65, 1_000_003)]
+    bodies = [os.urandom(size) for size in (1, 55, 56, 63, 64, 65, 1_000_003)]
     digests = [hashlib.sha256(body).hexdigest() for body in bodies]
     for i, body in enumerate(bodies):
         flow.add(f"n{i}", path=server.offer(f"/{i}", body), path_sha256=digests[i])
@@ -318,6 +332,7 @@ def test_a_stalled_download_shows_progress_and_can_be_interrupted(flow, server):
     run.wait_for(r"a: received 4 B of 2.0 KiB")
     run.process.send_signal(signal.SIGINT)
     run.finish(1)
+    assert files_in(flow.folder / "build") == before
     assert flow.run("--no-build").printed("a")[-1].endswith("/a.sh")
     server.may_hang_up.set()
     server.offer("/a.sh")
@@ -384,3 +399,172 @@ def test_the_dataflow_itself_may_be_a_url(flow, server):
     assert "far.yml is here already" in flow.run(file=url, status=1).text
     assert "true" in edited.read_text()
     assert "status 404" in flow.run(file=f"{url}x", status=1).text
+
+
+@pytest.mark.parametrize(
+    ("response", "message"),
+    [
+        (b"HTTP/1.1 200 OK\r\nContent-Type: a/b\r\n", "cut short"),
+        (b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nContent-Type: a/b\r\n", "cut short"),
+        (b"HTTP/1.1 200 OK\r\n\r\n", "an empty file"),
+        (b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n", "an empty file"),
+    ],
+)
+def test_a_response_without_a_body_spares_the_earlier_download(flow, server, response, message):
+    flow.add("a", path=server.offer("/a.sh"))
+    build(flow)
+    server.offer("/a.sh", response, status=None)
+    assert message in build(flow, status=1).text
+    assert [path.read_bytes() for path in flow.folder.glob("build/*/a.sh")] == [SCRIPT]
+
+
+def test_no_build_keeps_to_the_sources_that_last_built(flow, repository, server):
+    repository.commit("first")
+    flow.add("a", git=repository.url, path="say.sh")
+    flow.add("b", path=server.offer("/b.sh", b"#!/bin/sh\necho first\n"), build="test ! -e broken")
+    build(flow)
+    repository.commit("second")
+    server.offer("/b.sh", b"#!/bin/sh\necho second\n")
+    broken = flow.write("broken", "")
+    build(flow, status=1)
+    assert not list(flow.folder.rglob(".dora-partial-*"))
+    run = flow.run("--no-build")
+    assert [run.printed(node)[-1] for node in "ab"] == ["first", "first"]
+    broken.unlink()
+    build(flow)
+    run = flow.run("--no-build")
+    assert [run.printed(node)[-1] for node in "ab"] == ["second", "second"]
+
+
+def test_a_lock_file_of_dora_rs_warns_and_cannot_overrule_a_hash(flow, repository):
+    first = repository.commit("first")
+    second = repository.commit("second")
+    flow.add("a", git=repository.url, path="say.sh")
+    pins = {"a": {"repo": repository.url, "commit_hash": first}}
+    lock = {"version": 2, "descriptor_fingerprint": "e328153180ab62d4", "git_sources": pins}
+    flow.write("flow.dora-lock.yaml", json.dumps(lock))
+    for rev in (second, second[:8]):
+        flow.nodes[0]["rev"] = rev
+        assert f"to {first}, but its rev is {rev}" in build(flow, "--locked", status=1).text
+    for rev in (first, first[:8].upper(), "main"):
+        flow.nodes[0]["rev"] = rev
+        assert "cannot be checked" in build(flow, "--locked").text
+    build(flow, "--write-lockfile")
+    assert "cannot be checked" not in build(flow, "--locked").text
+
+
+@pytest.mark.parametrize("login", ["alice:secret", "secret", "alice:se@cret", "alice:se/cret"])
+def test_messages_hide_users_and_passwords(flow, server, login):
+    server.offer("/r/info/refs?service=git-upload-pack", b"", {"WWW-Authenticate": "Basic"}, 401)
+    url = server.offer("/r", status=404).replace("://", f"://{login}@")
+    flow.env.pop("GIT_ASKPASS", None)
+    # Some versions of curl would take the start of such a login for a host.
+    flow.env["http_proxy"] = server.offer("/")
+    runs = [build(flow, file=url, status=1), flow.run("--no-build", file=url, status=1)]
+    for keys in ({"path": url}, {"git": url}, {"git": url, "rev": "abcd"}):
+        flow.nodes.clear()
+        flow.add("a", **{"path": "x", **keys})
+        runs += [build(flow, status=1), build(flow, "--offline", status=1)]
+    flow.nodes.clear()
+    flow.add("a", path="x", build=f"false git+{url}")
+    for run in [*runs, build(flow, status=1)]:
+        assert "http://***@127.0.0.1" in run.text
+        assert not re.search("alice|cret", run.text)
+
+
+def test_git_logs_in_with_the_users_askpass(flow, server):
+    server.offer("/r/info/refs?service=git-upload-pack", b"", {"WWW-Authenticate": "Basic"}, 401)
+    flow.env["GIT_ASKPASS"] = str(flow.write("ask.sh", "#!/bin/sh\necho token\n", 0o755))
+    flow.add("a", git=server.offer("/r"), path="x")
+    build(flow, status=1)
+    assert f"Basic {base64.b64encode(b'token:token').decode()}" in server.logins
+
+
+def wrap_git(flow, line):
+    """Has a line of shell run before each git command."""
+    flow.write("bin/git", f'#!/bin/sh\n{line}\nexec {shutil.which("git")} "$@"\n', 0o755)
+    flow.env["PATH"] = f"{flow.folder}/bin:{flow.env['PATH']}"
+
+
+def test_a_helper_that_outlives_git_does_not_hold_up_the_build(flow, repository):
+    repository.commit("first")
+    wrap_git(flow, "sleep 600 &")
+    flow.add("a", git=repository.url, path="say.sh")
+    assert flow.run().printed("a")[-1] == "first"
+
+
+def test_git_has_a_stall_limit_that_the_user_can_change(flow, server):
+    wrap_git(flow, 'echo "limit $GIT_HTTP_LOW_SPEED_LIMIT $GIT_HTTP_LOW_SPEED_TIME" >&2')
+    flow.add("a", git=server.offer("/r"), path="x")
+    assert "limit 1 60" in build(flow, status=1).text
+    flow.env["GIT_HTTP_LOW_SPEED_TIME"] = "5"
+    assert "limit 1 5" in build(flow, status=1).text
+
+
+def test_a_lock_file_is_written_behind_links_and_only_as_a_plain_file(flow):
+    flow.add("a", path="true")
+    link = flow.folder / "flow.dora-lock.yaml"
+    link.symlink_to("shared/lock")
+    for _ in ("missing", "stale"):
+        build(flow, "--write-lockfile")
+        assert link.is_symlink()
+        assert link.read_text().startswith("version: 2")
+        link.write_text("stale")
+    os.mkfifo(flow.folder / "fifo")
+    (flow.folder / "to-fifo").symlink_to("fifo")
+    (flow.folder / "loop").symlink_to("loop")
+    for name, message in [
+        ("fifo", "not a plain file"),
+        ("to-fifo", "not a plain file"),
+        ("loop", "symbolic links"),
+    ]:
+        assert message in build(flow, "--write-lockfile", f"--lockfile={name}", status=1).text
+    assert (flow.folder / "to-fifo").is_fifo()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_dataflow_download_leaves_nothing(flow, server, number):
+    server.may_hang_up.clear()
+    run = start_build(flow, file=server.offer("/far.yml", b"half", {"Content-Length": 2048}))
+    run.wait_for("received 4 B")
+    (partial,) = files_in(flow.folder)
+    assert re.fullmatch(r"\.dora-partial-[0-9a-f]{16}", partial)
+    run.process.send_signal(number)
+    run.finish(-number)
+    assert files_in(flow.folder) == []
+
+
+def test_an_interrupted_clone_leaves_nothing(flow, repository):
+    wrap_git(flow, 'echo "git is $$" >&2; exec sleep 600')
+    flow.add("a", git=repository.url, rev="abcd", path="x")
+    run = start_build(flow)
+    pid = run.wait_for(r"git is (\d+)")[1]
+    assert list(flow.folder.rglob(".dora-partial-*"))
+    run.process.send_signal(signal.SIGINT)
+    run.finish(1)
+    assert not is_alive(pid)
+    assert not list(flow.folder.rglob(".dora-partial-*"))
+
+
+def test_the_partial_file_of_another_is_removed_only_when_old(flow, server):
+    flow.write(".dora-partial-99999999", "of another container")
+    os.utime(flow.write(".dora-partial-0123456789abcdef", "of long ago"), (0, 0))
+    text = json.dumps({"nodes": [{"id": "a", "path": "true"}]})
+    build(flow, file=server.offer("/far.yml", text.encode()))
+    assert files_in(flow.folder) == [".dora-partial-99999999", "far.yml"]
+
+
+def test_a_url_without_an_extension_takes_the_name_it_leads_to(flow, server):
+    target = server.offer("/node.py?v=2", b"print(__file__)")
+    flow.add("a", path=server.offer("/latest", b"", {"Location": target}, 302))
+    assert flow.run().printed("a")[-1].endswith("/node.py")
+
+
+@pytest.mark.parametrize("rev", ["v1", "main"])
+def test_a_name_as_rev_is_cloned_only_when_it_has_moved(flow, repository, rev):
+    flow.add("a", git=repository.url, rev=rev, path="say.sh")
+    for word in ("first", "second"):
+        repository.commit(word)
+        repository.git("tag", "--force", "--annotate", "--message=v1", "v1")
+        assert flow.run().printed("a")[-1] == word
+        assert "cloning" not in build(flow).text

@@ -28,6 +28,9 @@ static int read_build_flags(const struct invocation *invocation, struct run_requ
     if (build->lockfile &&
         (!*build->lockfile || !dora__is_utf8(build->lockfile, strlen(build->lockfile))))
         return report_usage(command, "--lockfile needs a path, in UTF-8");
+    if (build->lockfile && !build->is_locked && !build->writes_lockfile)
+        return report_usage(command,
+                            "--lockfile only names the file; add --locked or --write-lockfile");
     return EXIT_SUCCESS;
 }
 

@@ -1,15 +1,21 @@
 #include "control/staging.h"
 
-#include <limits.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "control/paths.h"
+#include "os/clock.h"
+#include "os/random.h"
 
 #define STAGED_PREFIX ".dora-partial-"
 #define LONGEST_SHORT_FILE (16 * MIB)
+
+enum { ABANDONED_AFTER_S = 24 * 60 * 60, MOST_LINKS = 40, FILE_MODE = 0666 };
 
 /* Links are removed, and never followed. What cannot be removed stays for the next attempt. */
 static void remove_tree(const char *path)
@@ -39,21 +45,28 @@ void staging_end(char *staged)
     free(staged);
 }
 
-static bool is_abandoned(const char *name)
+/* Only age can tell, since its owner may be in another container or on another machine. */
+static bool is_abandoned(const char *path)
 {
-    if (strncmp(name, STAGED_PREFIX, strlen(STAGED_PREFIX)) != 0)
-        return false;
-    long pid = strtol(name + strlen(STAGED_PREFIX), NULL, 10);
-    return pid > 0 && pid < INT_MAX && (pid == uv_os_getpid() || uv_kill((int)pid, 0) == UV_ESRCH);
+    uv_fs_t request;
+    int result = uv_fs_lstat(NULL, &request, path, NULL);
+    uv_fs_req_cleanup(&request);
+    return result == 0 &&
+           request.statbuf.st_mtim.tv_sec < dora__wall_ns() / NS_PER_S - ABANDONED_AFTER_S;
 }
 
 static void remove_abandoned(const char *folder)
 {
     uv_fs_t request;
     if (uv_fs_scandir(NULL, &request, folder, 0, NULL) >= 0) {
-        for (uv_dirent_t entry; uv_fs_scandir_next(&request, &entry) == 0;)
-            if (is_abandoned(entry.name))
-                staging_end(path_resolve(folder, entry.name));
+        for (uv_dirent_t entry; uv_fs_scandir_next(&request, &entry) == 0;) {
+            if (strncmp(entry.name, STAGED_PREFIX, strlen(STAGED_PREFIX)) != 0)
+                continue;
+            char *path = path_resolve(folder, entry.name);
+            if (path && is_abandoned(path))
+                remove_tree(path);
+            free(path);
+        }
     }
     uv_fs_req_cleanup(&request);
 }
@@ -71,15 +84,44 @@ static int make_with_parents(const char *folder)
     return result == UV_EEXIST && path_kind(folder) == PATH_FOLDER ? 0 : result;
 }
 
-int staging_begin(const char *folder, char **staged)
+int staging_choose(const char *folder, char **staged)
 {
+    uint64_t number;
+    int rc = dora__random_bytes(&number, sizeof number);
+    if (rc < 0)
+        return rc;
+    remove_abandoned(folder);
+    *staged = dora__format("%s/" STAGED_PREFIX "%016" PRIx64, folder, number);
+    return *staged ? DORA_OK : dora__no_memory();
+}
+
+static uv_file create_file(const char *path)
+{
+    uv_fs_t request;
+    uv_file file = uv_fs_open(NULL, &request, path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL,
+                              FILE_MODE, NULL);
+    uv_fs_req_cleanup(&request);
+    return file;
+}
+
+int staging_begin(const char *folder, char **staged, uv_file *file)
+{
+    *staged = NULL;
     int result = make_with_parents(folder);
     if (result < 0)
         return dora__fail(DORA_E_SYSTEM, "cannot make the folder %s: %s", folder,
                           uv_strerror(result));
-    remove_abandoned(folder);
-    *staged = dora__format("%s/" STAGED_PREFIX "%ld", folder, (long)uv_os_getpid());
-    return *staged ? DORA_OK : dora__no_memory();
+    int rc = staging_choose(folder, staged);
+    if (rc < 0)
+        return rc;
+    result = file ? create_file(*staged) : folder_make(*staged);
+    if (file)
+        *file = result;
+    if (result >= 0)
+        return DORA_OK;
+    free(*staged);
+    *staged = NULL;
+    return dora__fail(DORA_E_SYSTEM, "cannot write in %s: %s", folder, uv_strerror(result));
 }
 
 static int check_written(int result, const char *path)
@@ -96,33 +138,54 @@ int staging_commit(const char *staged, const char *new_path)
     return check_written(result, new_path);
 }
 
-static int write_file(const char *path, const char *contents)
+static int replace_file(const char *path, const char *contents)
 {
-    uv_file file = file_append(path);
-    int result = file < 0 ? file : file_write(file, contents, strlen(contents));
-    if (result == 0)
-        result = file_sync(file);
-    file_close(&file);
-    return result;
-}
-
-int staging_write(const char *path, const char *contents)
-{
-    char *present = staging_read(path);
-    bool is_current = present && strcmp(present, contents) == 0;
-    free(present);
-    if (is_current)
-        return DORA_OK;
     char *staged = NULL;
+    uv_file file = -1;
     char *folder = path_folder(path);
-    int rc = folder ? staging_begin(folder, &staged) : dora__no_memory();
+    int rc = folder ? staging_begin(folder, &staged, &file) : dora__no_memory();
     if (rc == DORA_OK)
-        rc = check_written(write_file(staged, contents), path);
+        rc = check_written(file_write(file, contents, strlen(contents)), path);
+    if (rc == DORA_OK)
+        rc = check_written(file_sync(file), path);
+    file_close(&file);
     if (rc == DORA_OK)
         rc = staging_commit(staged, path);
     staging_end(staged);
     free(folder);
     return rc;
+}
+
+/* One link at a time, since the file at the end may not exist yet. */
+static int replace_behind_links(const char *path, const char *contents, int links_left)
+{
+    uv_fs_t request;
+    int rc;
+    if (uv_fs_readlink(NULL, &request, path, NULL) < 0) {
+        rc = replace_file(path, contents);
+    } else if (links_left == 0) {
+        rc = check_written(UV_ELOOP, path);
+    } else {
+        char *folder = path_folder(path);
+        char *target = folder ? path_resolve(folder, request.ptr) : NULL;
+        rc = target ? replace_behind_links(target, contents, links_left - 1) : dora__no_memory();
+        free(target);
+        free(folder);
+    }
+    uv_fs_req_cleanup(&request);
+    return rc;
+}
+
+int staging_write(const char *path, const char *contents)
+{
+    enum path_kind kind = path_kind(path);
+    if (kind != PATH_FILE && kind != PATH_MISSING)
+        return dora__fail(DORA_E_SYSTEM, "cannot write %s: it is not a plain file; move it away",
+                          path);
+    char *present = staging_read(path);
+    bool is_current = present && strcmp(present, contents) == 0;
+    free(present);
+    return is_current ? DORA_OK : replace_behind_links(path, contents, MOST_LINKS);
 }
 
 static void collect(void *context, const char *bytes, size_t length)

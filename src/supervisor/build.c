@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "os/clock.h"
 #include "os/process.h"
+#include "supervisor/mask.h"
 #include "supervisor/process.h"
 #include "supervisor/python.h"
 #include "supervisor/sources.h"
@@ -72,7 +73,8 @@ static int take_result(const struct step *step)
     if (process_succeeded(&step->process))
         return step->source ? source_locate(step->source) : DORA_OK;
     if (step->source)
-        return dora__fail(DORA_E_SYSTEM, "cannot get %s", step->source->url->value);
+        return dora__fail(DORA_E_SYSTEM, "cannot get %s",
+                          mask_credentials(step->source->url->value).text);
     return dora__fail(DORA_E_SYSTEM, "`%s` %s", dora__text_string(&step->title),
                       process_describe_exit(&step->process).text);
 }
@@ -103,7 +105,8 @@ static void announce(struct supervisor *supervisor, struct step *step,
     for (size_t i = 0; i < line->count; i++) {
         const char *word = line->words[i];
         const char *quote = !*word || strchr(word, ' ') ? "\"" : "";
-        dora__text_format(title, "%s%s%s%s", i ? " " : "", quote, word, quote);
+        dora__text_format(title, "%s%s%s%s", i ? " " : "", quote, mask_credentials(word).text,
+                          quote);
     }
     if (title->length > LONGEST_TITLE) {
         title->length = LONGEST_TITLE;
@@ -220,8 +223,9 @@ static void advance(struct build *build)
     build->stage = STAGE_COMMANDS;
     if (request->mode != RUN_ONLY && !fill_lanes(build))
         return;
-    /* Only now, so that it never pins a commit that does not build. */
-    if (request->writes_lockfile && sources_write_lockfile(supervisor) < 0)
+    /* Only now, so that neither names a source that does not build. */
+    if (sources_keep(supervisor->sources) < 0 ||
+        (request->writes_lockfile && sources_write_lockfile(supervisor) < 0))
         supervisor_fail(supervisor);
     else
         supervisor_end_build(supervisor);

@@ -6,12 +6,15 @@
 
 #include "base/memory.h"
 #include "base/sha256.h"
+#include "base/text.h"
+#include "control/interruption.h"
 #include "control/loop.h"
 #include "control/paths.h"
 #include "control/staging.h"
 #include "os/clock.h"
 #include "supervisor/fetch.h"
 #include "supervisor/http.h"
+#include "supervisor/mask.h"
 
 enum { LONGEST_NAME = 255 };
 
@@ -26,6 +29,7 @@ struct download {
     struct sha256 hash;
     struct digest digest;
     struct file_name offered_name;
+    struct file_name final_name; /* in the URL that the redirects led to */
     int64_t reported_ns;
 };
 
@@ -114,22 +118,25 @@ static int on_body(void *context, const char *bytes, size_t length, int64_t tota
     return check_uv(file_write(download->file, bytes, length), "cannot write the file");
 }
 
+static void on_end(void *context, const char *url)
+{
+    struct download *download = context;
+    download->final_name = name_in_url(url, "");
+}
+
 /* The caller ends the staging, after a failure too. */
 static int receive(struct download *download, const char *url, const char *folder)
 {
-    int rc = staging_begin(folder, &download->staged);
+    int rc = staging_begin(folder, &download->staged, &download->file);
     if (rc < 0)
         return rc;
     download->hash = dora__sha256_start();
-    download->file = file_append(download->staged);
-    rc = check_uv(download->file, "cannot create the file");
-    if (rc == DORA_OK)
-        rc = http_get(url, &(struct http_receiver){on_header, on_body, download});
+    rc = http_get(url, &(struct http_receiver){on_header, on_body, on_end, download});
     if (rc == DORA_OK)
         rc = check_uv(file_sync(download->file), "cannot write the file");
     file_close(&download->file);
     if (rc < 0)
-        return dora__wrap(rc, "cannot download %s", url);
+        return dora__wrap(rc, "cannot download %s", mask_credentials(url).text);
     fprintf(download->progress, "downloaded %s\n", dora__format_size(download->hash.length).text);
     download->digest = dora__sha256_finish(&download->hash);
     return DORA_OK;
@@ -158,6 +165,15 @@ static bool is_present(const struct fetch *fetch)
     return found;
 }
 
+/* An extension says how the file is to be run, and an address such as /latest has none. */
+static struct file_name choose_name(const char *url, const struct download *download)
+{
+    if (*download->offered_name.text)
+        return download->offered_name;
+    struct file_name own = name_in_url(url, "download");
+    return strchr(own.text, '.') || !*download->final_name.text ? own : download->final_name;
+}
+
 static int install(const struct fetch *fetch, const struct download *download)
 {
     if (fetch->sha256 && strcmp(download->digest.text, fetch->sha256) != 0)
@@ -165,16 +181,19 @@ static int install(const struct fetch *fetch, const struct download *download)
                           "the download has the SHA-256 %s, but path_sha256 is %s; if the file was "
                           "meant to change, update that key",
                           download->digest.text, fetch->sha256);
-    struct file_name name =
-        *download->offered_name.text ? download->offered_name : name_in_url(fetch->url, "download");
-    char *path = path_resolve(fetch->folder, name.text);
-    int rc = path ? check_uv(path_make_executable(download->staged),
-                             "cannot make the download executable")
-                  : dora__no_memory();
+    struct file_name name = choose_name(fetch->url, download);
+    char *path = path_resolve(fetch->sha256 ? fetch->folder : fetch->pending, name.text);
+    char *pending_record = path_resolve(fetch->pending, PENDING_RECORD);
+    int rc = path && pending_record ? check_uv(path_make_executable(download->staged),
+                                               "cannot make the download executable")
+                                    : dora__no_memory();
     if (rc == DORA_OK)
         rc = staging_commit(download->staged, path);
+    if (rc == DORA_OK)
+        rc = staging_write(fetch->sha256 ? fetch->record : pending_record, name.text);
+    free(pending_record);
     free(path);
-    return rc < 0 ? rc : staging_write(fetch->record, name.text);
+    return rc;
 }
 
 int fetch_download(const struct fetch *fetch)
@@ -183,10 +202,10 @@ int fetch_download(const struct fetch *fetch)
         return DORA_OK;
     if (fetch->is_offline)
         return dora__fail(DORA_E_SYSTEM, "there is no intact download of %s; " BUILD_FIRST,
-                          fetch->url);
+                          mask_credentials(fetch->url).text);
     struct download download = {.progress = stdout};
-    printf("downloading %s\n", fetch->url);
-    int rc = receive(&download, fetch->url, fetch->folder);
+    printf("downloading %s\n", mask_credentials(fetch->url).text);
+    int rc = receive(&download, fetch->url, fetch->pending);
     if (rc == DORA_OK)
         rc = install(fetch, &download);
     staging_end(download.staged);
@@ -196,7 +215,8 @@ int fetch_download(const struct fetch *fetch)
 static int save_dataflow(const char *url, const char *name)
 {
     struct download download = {.progress = stderr};
-    fprintf(stderr, "downloading %s to %s\n", url, name);
+    fprintf(stderr, "downloading %s to %s\n", mask_credentials(url).text, name);
+    interruption_defer();
     int rc = receive(&download, url, ".");
     if (rc == DORA_OK && path_kind(name) == PATH_MISSING)
         rc = staging_commit(download.staged, name);
@@ -204,8 +224,9 @@ static int save_dataflow(const char *url, const char *name)
         rc = dora__fail(
             DORA_E_SYSTEM,
             "%s is here already, and differs from %s; name that file to use it, or move it away",
-            name, url);
+            name, mask_credentials(url).text);
     staging_end(download.staged);
+    interruption_resume();
     return rc;
 }
 
@@ -216,7 +237,8 @@ int fetch_dataflow(const char *url, bool is_offline, char **name)
     if (rc < 0)
         return rc;
     if (path_kind(own.text) != PATH_FILE)
-        return dora__fail(DORA_E_SYSTEM, "%s has not been downloaded; " BUILD_FIRST, url);
+        return dora__fail(DORA_E_SYSTEM, "%s has not been downloaded; " BUILD_FIRST,
+                          mask_credentials(url).text);
     *name = dora__copy_string(own.text);
     return *name ? DORA_OK : dora__no_memory();
 }

@@ -1,13 +1,19 @@
 #include "supervisor/git.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "control/interruption.h"
 #include "control/loop.h"
 #include "control/paths.h"
 #include "os/clock.h"
+#include "os/process.h"
 #include "supervisor/fetch.h"
+#include "supervisor/mask.h"
+
+enum { INTERRUPTION_PERIOD_MS = 100 };
 
 struct progress {
     char line[4 * KIB];
@@ -16,17 +22,40 @@ struct progress {
     int64_t reported_ns;
 };
 
+/* A pipe from git. */
+struct listener {
+    uv_poll_t poll;
+    uv_file ends[2];
+    bytes_callback on_bytes;
+    void *context;
+    int result;
+};
+
+struct git {
+    uv_loop_t loop;
+    uv_process_t process;
+    uv_timer_t timer;
+    struct listener output;
+    struct listener errors;
+    bool succeeded;
+};
+
 int git_prepare(void)
 {
     static const char *const settings[][2] = {{"GIT_TERMINAL_PROMPT", "0"},
-                                              {"GIT_ASKPASS", ""},
                                               {"SSH_ASKPASS_REQUIRE", "never"},
                                               {"GCM_INTERACTIVE", "never"}};
+    /* An empty GIT_ASKPASS keeps git from a desktop's dialog. One that is set is how CI logs in. */
+    static const char *const defaults[][2] = {
+        {"GIT_ASKPASS", ""}, {"GIT_HTTP_LOW_SPEED_LIMIT", "1"}, {"GIT_HTTP_LOW_SPEED_TIME", "60"}};
     static const char *const places[] = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
                                          "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"};
     int result = 0;
     for (size_t i = 0; result == 0 && i < COUNT_OF(settings); i++)
         result = uv_os_setenv(settings[i][0], settings[i][1]);
+    for (size_t i = 0; result == 0 && i < COUNT_OF(defaults); i++)
+        if (!getenv(defaults[i][0]))
+            result = uv_os_setenv(defaults[i][0], defaults[i][1]);
     for (size_t i = 0; result == 0 && i < COUNT_OF(places); i++)
         result = uv_os_unsetenv(places[i]);
     return check_uv(result, "cannot set git's environment");
@@ -35,10 +64,11 @@ int git_prepare(void)
 static void end_line(struct progress *progress)
 {
     int64_t now_ns = dora__monotonic_ns();
+    progress->line[progress->length] = '\0';
     if (!progress->is_redrawn && progress->length > 0) {
-        fprintf(stderr, "%.*s\n", progress->length, progress->line);
+        fprintf(stderr, "%s\n", mask_credentials(progress->line).text);
     } else if (progress->length > 0 && now_ns - progress->reported_ns >= PROGRESS_PERIOD_NS) {
-        printf("%.*s\n", progress->length, progress->line);
+        printf("%s\n", mask_credentials(progress->line).text);
         progress->reported_ns = now_ns;
     }
     progress->length = 0;
@@ -52,7 +82,8 @@ static void on_progress(void *context, const char *bytes, size_t length)
     for (size_t i = 0; i < length; i++) {
         if (bytes[i] == '\n')
             progress->is_redrawn = false;
-        if (bytes[i] == '\n' || progress->is_redrawn || progress->length == sizeof progress->line)
+        if (bytes[i] == '\n' || progress->is_redrawn ||
+            progress->length == sizeof progress->line - 1)
             end_line(progress);
         if (bytes[i] == '\r')
             progress->is_redrawn = true;
@@ -66,38 +97,64 @@ static void on_output(void *output, const char *bytes, size_t length)
     dora__text_append(output, bytes, length);
 }
 
+/* Takes what is in the pipe now. */
+static void drain(struct listener *listener)
+{
+    int result = file_read(listener->ends[0], listener->on_bytes, listener->context);
+    if (result != UV_EAGAIN) {
+        listener->result = result;
+        close_handle(&listener->poll);
+    }
+}
+
+static void on_readable(uv_poll_t *poll, int status, int events)
+{
+    (void)status;
+    (void)events;
+    drain(poll->data);
+}
+
+static int listen_to(uv_loop_t *loop, struct listener *listener)
+{
+    listener->poll.data = listener;
+    int result = uv_pipe(listener->ends, UV_NONBLOCK_PIPE, 0);
+    if (result == 0)
+        result = uv_poll_init(loop, &listener->poll, listener->ends[0]);
+    return result < 0 ? result : uv_poll_start(&listener->poll, UV_READABLE, on_readable);
+}
+
+/* The pipes may never end: a helper of git's, such as an ssh proxy, can outlive it. */
 static void on_git_exit(uv_process_t *process, int64_t exit_code, int exit_signal)
 {
-    *(bool *)process->data = exit_code == 0 && exit_signal == 0;
-    close_handle(process);
+    struct git *git = process->loop->data;
+    git->succeeded = exit_code == 0 && exit_signal == 0;
+    if (git->output.context)
+        drain(&git->output);
+    drain(&git->errors);
+    close_handle(&git->timer);
+    uv_stop(&git->loop);
 }
 
-static int listen_to(uv_file pipe, struct text *output)
+static void on_tick(uv_timer_t *timer)
 {
-    if (output) {
-        dora__text_clear(output);
-        int result = file_read(pipe, on_output, output);
-        return output->failed ? UV_ENOMEM : result;
-    }
-    struct progress progress = {0};
-    int result = file_read(pipe, on_progress, &progress);
-    end_line(&progress);
-    return result;
+    const struct git *git = timer->loop->data;
+    if (interruption_is_pending())
+        dora__end_process(git->process.pid, END_POLITELY);
 }
 
-int git_run(const char *folder, const char **words, struct text *output)
+static int start(struct git *git, const char *folder, const char **words)
 {
-    uv_loop_t loop;
-    int result = uv_loop_init(&loop);
-    if (result < 0)
-        return check_uv(result, "cannot make an event loop");
-    bool succeeded = false;
-    uv_process_t process = {.data = &succeeded};
-    uv_file ends[2] = {-1, -1};
-    result = uv_pipe(ends, 0, 0);
-    uv_stdio_container_t stdio[] = {{.flags = UV_IGNORE},
-                                    {UV_INHERIT_FD, .data.fd = output ? ends[1] : 1},
-                                    {UV_INHERIT_FD, .data.fd = output ? 2 : ends[1]}};
+    int result = listen_to(&git->loop, &git->errors);
+    if (result == 0 && git->output.context)
+        result = listen_to(&git->loop, &git->output);
+    if (result == 0)
+        result = uv_timer_init(&git->loop, &git->timer);
+    if (result == 0)
+        result = uv_timer_start(&git->timer, on_tick, 0, INTERRUPTION_PERIOD_MS);
+    uv_stdio_container_t stdio[] = {
+        {.flags = UV_IGNORE},
+        {UV_INHERIT_FD, .data.fd = git->output.context ? git->output.ends[1] : 1},
+        {UV_INHERIT_FD, .data.fd = git->errors.ends[1]}};
     uv_process_options_t options = {.exit_cb = on_git_exit,
                                     .file = words[0],
                                     .args = (char **)words,
@@ -105,17 +162,38 @@ int git_run(const char *folder, const char **words, struct text *output)
                                     .stdio_count = COUNT_OF(stdio),
                                     .stdio = stdio};
     if (result == 0)
-        result = uv_spawn(&loop, &process, &options);
-    file_close(&ends[1]);
-    if (result == 0)
-        result = listen_to(ends[0], output);
-    file_close(&ends[0]);
-    if (result == 0)
-        uv_run(&loop, UV_RUN_DEFAULT);
-    close_loop(&loop);
+        result = uv_spawn(&git->loop, &git->process, &options);
+    file_close(&git->output.ends[1]);
+    file_close(&git->errors.ends[1]);
+    return result;
+}
+
+int git_run(const char *folder, const char **words, struct text *output)
+{
+    struct progress progress = {0};
+    struct git git = {.output = {.ends = {-1, -1}, .on_bytes = on_output, .context = output},
+                      .errors = {.ends = {-1, -1}, .on_bytes = on_progress, .context = &progress}};
+    int result = uv_loop_init(&git.loop);
+    if (result < 0)
+        return check_uv(result, "cannot make an event loop");
+    git.loop.data = &git;
+    if (output)
+        dora__text_clear(output);
+    result = start(&git, folder, words);
+    if (result == 0) {
+        uv_run(&git.loop, UV_RUN_DEFAULT);
+        result =
+            output && output->failed ? UV_ENOMEM : MIN_OF(git.output.result, git.errors.result);
+    }
+    end_line(&progress);
+    close_loop(&git.loop);
+    file_close(&git.output.ends[0]);
+    file_close(&git.errors.ends[0]);
+    if (interruption_is_pending())
+        return dora__fail(DORA_E_INTERRUPTED, "`git %s` was interrupted", words[1]);
     if (result == UV_ENOENT)
         return dora__fail(DORA_E_SYSTEM, "`git` is not on PATH; install it");
     if (result < 0)
         return check_uv(result, "cannot run git");
-    return succeeded ? DORA_OK : dora__fail(DORA_E_INVALID, "`git %s` failed", words[1]);
+    return git.succeeded ? DORA_OK : dora__fail(DORA_E_INVALID, "`git %s` failed", words[1]);
 }

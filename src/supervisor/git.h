@@ -7,11 +7,12 @@
 /* The arguments for git_run. */
 #define GIT(...) ((const char *[]){"git", __VA_ARGS__, NULL})
 
-/* Changes this process's environment, so that git never asks a question, and never takes the
- * repository of a hook that called us for the one it is to work on. */
+/* Changes this process's environment, so that git never asks a question, gives up on a silent
+ * server, and never takes the repository of a hook that called us for the one it is to work on. */
 int git_prepare(void);
-/* Runs in `folder`, or here for NULL. With `output`, that gets git's stdout; without, git's
- * progress is passed on as lines. DORA_E_INVALID means that git ran and failed. */
+/* Runs in `folder`, or here for NULL. `output`, unless NULL, gets git's stdout; its stderr is
+ * passed on as lines. DORA_E_INVALID means that git ran and failed. A pending interruption ends it.
+ */
 int git_run(const char *folder, const char **words, struct text *output);
 
 #endif

@@ -4,18 +4,23 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/text.h"
+#include "control/interruption.h"
 #include "os/library.h"
+#include "supervisor/mask.h"
 
 /* Numbers of libcurl's stable binary interface, so that building dora needs no header of it. */
 enum {
     OPTION_LOW_SPEED_LIMIT = 19,
     OPTION_LOW_SPEED_TIME = 20,
+    OPTION_NOPROGRESS = 43,
     OPTION_FAILONERROR = 45,
     OPTION_FOLLOWLOCATION = 52,
     OPTION_MAXREDIRS = 68,
     OPTION_CONNECTTIMEOUT = 78,
     OPTION_PROTOCOLS = 181,
     OPTION_REDIR_PROTOCOLS = 182,
+    OPTION_QUICK_EXIT = 322,
     OPTION_WRITEDATA = 10001,
     OPTION_URL = 10002,
     OPTION_ERRORBUFFER = 10010,
@@ -23,6 +28,8 @@ enum {
     OPTION_HEADERDATA = 10029,
     OPTION_WRITEFUNCTION = 20011,
     OPTION_HEADERFUNCTION = 20079,
+    OPTION_XFERINFOFUNCTION = 20219,
+    INFO_EFFECTIVE_URL = 0x100001,
     INFO_RESPONSE_CODE = 0x200002,
     INFO_CONTENT_LENGTH = 0x60000F,
     HTTP_AND_HTTPS = 3,
@@ -47,6 +54,8 @@ struct transfer {
     void *handle;
     const struct http_receiver *receiver;
     int receiver_rc;
+    bool has_whole_headers; /* of the latest response */
+    bool has_body;
     char error[ERROR_BYTES];
 };
 
@@ -77,7 +86,11 @@ static int load_curl(struct curl *curl)
 
 static size_t on_header(char *bytes, size_t size, size_t count, void *context)
 {
-    const struct transfer *transfer = context;
+    struct transfer *transfer = context;
+    if (size * count >= 5 && memcmp(bytes, "HTTP/", 5) == 0)
+        transfer->has_whole_headers = false;
+    else if (dora__is_word(bytes, size * count, "\r\n") || dora__is_word(bytes, size * count, "\n"))
+        transfer->has_whole_headers = true;
     transfer->receiver->on_header(transfer->receiver->context, bytes, size * count);
     return size * count;
 }
@@ -89,8 +102,20 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
     int64_t total;
     if (transfer->curl.getinfo(transfer->handle, INFO_CONTENT_LENGTH, &total) != 0)
         total = -1;
+    transfer->has_body |= size * count > 0;
     transfer->receiver_rc = receiver->on_body(receiver->context, bytes, size * count, total);
     return transfer->receiver_rc < 0 ? 0 : size * count;
+}
+
+/* libcurl calls this at least once a second, and gives up unless it yields 0. */
+static int on_tick(void *context, int64_t to_get, int64_t got, int64_t to_send, int64_t sent)
+{
+    (void)context;
+    (void)to_get;
+    (void)got;
+    (void)to_send;
+    (void)sent;
+    return interruption_is_pending();
 }
 
 static bool configure(struct transfer *transfer, const char *url)
@@ -104,6 +129,7 @@ static bool configure(struct transfer *transfer, const char *url)
         {OPTION_FOLLOWLOCATION, 1},
         {OPTION_MAXREDIRS, MOST_REDIRECTS},
         {OPTION_FAILONERROR, 1},
+        {OPTION_NOPROGRESS, 0},
         {OPTION_CONNECTTIMEOUT, PATIENCE_S},
         {OPTION_LOW_SPEED_LIMIT, 1},
         {OPTION_LOW_SPEED_TIME, PATIENCE_S},
@@ -113,7 +139,10 @@ static bool configure(struct transfer *transfer, const char *url)
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (curl->setopt(handle, numbers[i].option, numbers[i].value) != 0)
             return false;
+    /* A libcurl too old for this makes an interruption wait for the name server. */
+    (void)curl->setopt(handle, OPTION_QUICK_EXIT, 1L);
     return curl->setopt(handle, OPTION_URL, url) == 0 &&
+           curl->setopt(handle, OPTION_XFERINFOFUNCTION, on_tick) == 0 &&
            curl->setopt(handle, OPTION_USERAGENT, "dora-c/" DORA_VERSION) == 0 &&
            curl->setopt(handle, OPTION_ERRORBUFFER, transfer->error) == 0 &&
            curl->setopt(handle, OPTION_HEADERFUNCTION, on_header) == 0 &&
@@ -137,9 +166,20 @@ static int perform(struct transfer *transfer)
         return dora__fail(DORA_E_SYSTEM, "the download was cut short (%s); try again",
                           transfer->error);
     if (code == CODE_UNSUPPORTED_PROTOCOL)
-        return dora__fail(DORA_E_SYSTEM, "only http and https are followed (%s)", transfer->error);
-    return code == 0 ? DORA_OK
-                     : dora__fail(DORA_E_SYSTEM, "%s (libcurl's error %d)", transfer->error, code);
+        return dora__fail(DORA_E_SYSTEM, "only http and https are followed (%s)",
+                          mask_credentials(transfer->error).text);
+    if (code != 0)
+        return dora__fail(DORA_E_SYSTEM, "%s (libcurl's error %d)",
+                          mask_credentials(transfer->error).text, code);
+    /* libcurl takes a connection that closes among the headers for the end of an empty body. */
+    if (!transfer->has_whole_headers)
+        return dora__fail(DORA_E_SYSTEM, "the download was cut short in its headers; try again");
+    if (!transfer->has_body)
+        return dora__fail(DORA_E_SYSTEM, "the server sent an empty file; check the address");
+    char *url = NULL;
+    if (transfer->curl.getinfo(transfer->handle, INFO_EFFECTIVE_URL, &url) == 0 && url)
+        transfer->receiver->on_end(transfer->receiver->context, url);
+    return DORA_OK;
 }
 
 int http_get(const char *url, const struct http_receiver *receiver)

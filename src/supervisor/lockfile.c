@@ -24,6 +24,7 @@ struct reader {
     bool *has_repo; /* beside `pins` */
     bool has_version;
     bool has_fingerprint;
+    bool is_foreign;
     size_t depth;
     char *keys[MOST_DEPTH + 1]; /* of the value that is being read, at each depth from 1 */
     bool is_map[MOST_DEPTH + 1];
@@ -70,10 +71,12 @@ static int read_value(struct reader *reader, const char *value)
     char **keys = reader->keys;
     if (reader->depth == 1 && strcmp(keys[1], "version") == 0)
         reader->has_version = strcmp(value, LOCKFILE_VERSION) == 0;
-    /* dora-rs writes a shorter hash of its own. Its files are held to the repositories alone. */
-    if (reader->depth == 1 && strcmp(keys[1], "descriptor_fingerprint") == 0)
-        reader->has_fingerprint = strlen(value) == FOREIGN_FINGERPRINT_DIGITS ||
-                                  strcmp(value, fingerprint(reader->pins, reader->count).text) == 0;
+    /* dora-rs writes a shorter hash of its own. Its files are held to repositories and hashes. */
+    if (reader->depth == 1 && strcmp(keys[1], "descriptor_fingerprint") == 0) {
+        reader->is_foreign = strlen(value) == FOREIGN_FINGERPRINT_DIGITS;
+        reader->has_fingerprint =
+            reader->is_foreign || strcmp(value, fingerprint(reader->pins, reader->count).text) == 0;
+    }
     if (reader->depth == 3 && keys[1] && keys[2] && strcmp(keys[1], "git_sources") == 0)
         return read_pin(reader, keys[2], keys[3], value);
     return DORA_OK;
@@ -145,6 +148,21 @@ static int parse(struct reader *reader, const char *text)
     return rc;
 }
 
+static int check_rev(const struct pin *pin)
+{
+    const char *rev = pin->node->git.rev;
+    if (!rev || !fetch_is_hex(rev))
+        return DORA_OK;
+    struct digest start = pin->commit;
+    start.text[MIN_OF(strlen(rev), sizeof start.text - 1)] = '\0';
+    if (dora__is_word(rev, strlen(rev), start.text))
+        return DORA_OK;
+    return dora__fail(DORA_E_CORRUPT,
+                      "it pins node \"%s\" to %s, but its rev is %s (if that is a name, give it as "
+                      "`tag` or `branch`)",
+                      pin->node->id, pin->commit.text, rev);
+}
+
 static int check(const struct reader *reader)
 {
     if (!reader->has_version)
@@ -159,7 +177,7 @@ static int check(const struct reader *reader)
                             "the dataflow's git keys have changed since it was written");
 }
 
-int lockfile_read(const char *path, struct pin *pins, size_t count)
+int lockfile_read(const char *path, struct pin *pins, size_t count, bool *is_foreign)
 {
     struct reader reader = {
         .pins = pins, .count = count, .has_repo = dora__allocate(count, sizeof(bool))};
@@ -172,6 +190,9 @@ int lockfile_read(const char *path, struct pin *pins, size_t count)
                   : dora__fail(DORA_E_SYSTEM, "it is missing or cannot be read");
     if (rc == DORA_OK)
         rc = check(&reader);
+    for (size_t i = 0; rc == DORA_OK && i < count; i++)
+        rc = check_rev(&pins[i]);
+    *is_foreign = reader.is_foreign;
     for (size_t i = 0; i < COUNT_OF(reader.keys); i++)
         free(reader.keys[i]);
     dora__names_free(&reader.indices);

@@ -18,8 +18,9 @@ struct pin {
 
 /* STEM.dora-lock.yaml in `folder`, on the heap; NULL for lack of memory. */
 char *lockfile_default_path(const char *folder, const char *dataflow_path);
-/* Both take a pin for each node that has a repository, in the order of the ids. */
-int lockfile_read(const char *path, struct pin *pins, size_t count);
+/* Both take a pin for each node that has a repository, in the order of the ids.
+ * `is_foreign` tells of a fingerprint from dora-rs, which cannot be checked. */
+int lockfile_read(const char *path, struct pin *pins, size_t count, bool *is_foreign);
 int lockfile_write(const char *path, const struct pin *pins, size_t count);
 
 #endif

@@ -8,6 +8,7 @@
 #include "control/installation.h"
 #include "control/paths.h"
 #include "control/staging.h"
+#include "supervisor/fetch.h"
 
 /* Each part becomes a plain name, so that "..", a hidden name or a drive leads nowhere. */
 static void add_parts(struct text *folder, const char *parts, size_t length)
@@ -77,7 +78,8 @@ static int add(struct supervisor *supervisor, struct source source, struct sourc
     if (source.record && index == NO_INDEX) {
         *added = &sources->items[sources->count];
         **added = source;
-        return dora__names_set(&sources->indices, source.record, sources->count++);
+        int rc = dora__names_set(&sources->indices, source.record, sources->count++);
+        return rc < 0 ? rc : staging_choose(source.folder, &(*added)->pending);
     }
     free(source.folder);
     free(source.record);
@@ -115,10 +117,19 @@ static int add_node(struct supervisor *supervisor, const struct flow_node *node)
     return rc;
 }
 
-static int apply_lockfile(const struct supervisor *supervisor)
+static int apply_lockfile(struct supervisor *supervisor)
 {
     const struct sources *sources = supervisor->sources;
-    int rc = lockfile_read(sources->lockfile, sources->pins, sources->pin_count);
+    bool is_foreign;
+    int rc = lockfile_read(sources->lockfile, sources->pins, sources->pin_count, &is_foreign);
+    if (rc == DORA_OK && is_foreign && sources->pin_count > 0) {
+        problems_warning(
+            &supervisor->problems, sources->pins[0].node->git.url.position,
+            "the fingerprint in %s is from dora-rs and cannot be checked, so a changed branch or "
+            "tag goes unnoticed; `dora build --write-lockfile` renews it",
+            sources->lockfile);
+        supervisor_report_problems(supervisor);
+    }
     for (size_t i = 0; rc == DORA_OK && i < sources->pin_count; i++) {
         const struct pin *pin = &sources->pins[i];
         struct source *source = *repository_of(supervisor, pin->node);
@@ -177,6 +188,7 @@ void source_add_command(const struct supervisor *supervisor, const struct source
     command_line_add(line, "fetch");
     command_line_take(line, dora__format("--folder=%s", source->folder));
     command_line_take(line, dora__format("--record=%s", source->record));
+    command_line_take(line, dora__format("--pending=%s", source->pending));
     if (source->is_repository)
         add_revision(source, line);
     else if (source->node->path_sha256.value)
@@ -189,7 +201,12 @@ void source_add_command(const struct supervisor *supervisor, const struct source
 
 int source_locate(struct source *source)
 {
-    char *name = staging_read(source->record);
+    char *pending_record = path_resolve(source->pending, PENDING_RECORD);
+    if (!pending_record)
+        return dora__no_memory();
+    source->has_changed = path_kind(pending_record) != PATH_MISSING;
+    char *name = staging_read(source->has_changed ? pending_record : source->record);
+    free(pending_record);
     if (!name)
         return dora__fail(DORA_E_SYSTEM, "cannot read %s", source->record);
     /* Another build in this folder may have rewritten the record since, and a pin must hold. */
@@ -197,6 +214,31 @@ int source_locate(struct source *source)
         path_resolve(source->folder, source->pinned_commit ? source->pinned_commit : name);
     free(name);
     return source->path ? DORA_OK : dora__no_memory();
+}
+
+static int keep(const struct source *source)
+{
+    const char *name = path_name(source->path);
+    int rc = DORA_OK;
+    if (!source->is_repository) {
+        char *download = path_resolve(source->pending, name);
+        rc = download ? staging_commit(download, source->path) : dora__no_memory();
+        free(download);
+    }
+    return rc < 0 ? rc : staging_write(source->record, name);
+}
+
+int sources_keep(struct sources *sources)
+{
+    int rc = DORA_OK;
+    for (size_t i = 0; rc == DORA_OK && i < sources->count; i++) {
+        struct source *source = &sources->items[i];
+        if (source->has_changed)
+            rc = keep(source);
+        staging_end(source->pending);
+        source->pending = NULL;
+    }
+    return rc;
 }
 
 int sources_write_lockfile(const struct supervisor *supervisor)
@@ -228,6 +270,7 @@ void sources_free(struct sources *sources)
     if (!sources)
         return;
     for (size_t i = 0; i < sources->count; i++) {
+        staging_end(sources->items[i].pending);
         free(sources->items[i].folder);
         free(sources->items[i].record);
         free(sources->items[i].path);

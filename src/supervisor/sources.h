@@ -4,7 +4,7 @@
  *     build/SHA256/NAME           a download with path_sha256
  *     build/url-HASH/NAME         any other
  *
- * A hidden file beside each says which commit or name the last build got. */
+ * A hidden file beside each says which commit or name the last successful build got. */
 #ifndef DORA_SUPERVISOR_SOURCES_H
 #define DORA_SUPERVISOR_SOURCES_H
 
@@ -18,7 +18,9 @@ struct source {
     const char *pinned_commit; /* from the lock file, or NULL */
     char *folder;
     char *record;
-    char *path; /* NULL until it has been fetched */
+    char *pending; /* see struct fetch */
+    char *path; /* NULL until it has been fetched; a download may not be there until it is kept */
+    bool has_changed;
 };
 
 struct sources {
@@ -39,7 +41,8 @@ int sources_create(struct supervisor *supervisor, const struct flow_node *const 
 void source_add_command(const struct supervisor *supervisor, const struct source *source,
                         struct command_line *line);
 int source_locate(struct source *source);
-/* Once all have been located. */
+/* Once all have been located and built: makes them what a run without a build takes. */
+int sources_keep(struct sources *sources);
 int sources_write_lockfile(const struct supervisor *supervisor);
 void sources_free(struct sources *sources);
 

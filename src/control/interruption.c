@@ -1,0 +1,39 @@
+#include "control/interruption.h"
+
+#include <signal.h>
+
+#include "base/memory.h"
+
+static const int numbers[] = {SIGINT, SIGTERM};
+static void (*previous[COUNT_OF(numbers)])(int);
+static volatile sig_atomic_t pending;
+
+static void on_signal(int number)
+{
+    pending = number;
+    /* ISO C lets a handler be forgotten once it has run. */
+    (void)signal(number, on_signal);
+}
+
+void interruption_defer(void)
+{
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        previous[i] = signal(numbers[i], on_signal);
+        if (previous[i] == SIG_IGN)
+            (void)signal(numbers[i], SIG_IGN);
+    }
+}
+
+bool interruption_is_pending(void)
+{
+    return pending != 0;
+}
+
+void interruption_resume(void)
+{
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (previous[i] != SIG_ERR)
+            (void)signal(numbers[i], previous[i]);
+    if (pending)
+        (void)raise(pending);
+}
