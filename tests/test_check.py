@@ -67,6 +67,21 @@ def test_check_finds_missing_programs_and_libraries_and_validate_does_not_look(f
     assert problems_of(flow, text, command="validate", status=0) == []
 
 
+def test_check_agrees_with_run_on_shared_builds_and_kinds_of_node(flow):
+    text = "nodes: [{id: a, path: ./p, build: cp /bin/true p}, {id: b, path: ./p}]"
+    assert problems_of(flow, text, status=0) == []
+    text = "nodes: [{id: a, path: shell, args: 'true'}]"
+    assert "--allow-shell-nodes" in problems_of(flow, text)[0]["message"]
+    assert problems_of(flow, text, "--allow-shell-nodes", status=0) == []
+    assert "not supported" in problems_of(flow, "nodes: [{id: a, path: dynamic}]")[0]["message"]
+
+
+def test_a_rotated_log_cannot_replace_that_of_another_node(flow):
+    text = "nodes: [{id: cam, path: 'true', max_log_size: 1KB}, {id: cam.1, path: 'true'}]"
+    assert 'a rotated one of "cam"' in problems_of(flow, text)[0]["message"]
+    assert problems_of(flow, text.replace("cam.1", "cam.6"), status=0) == []
+
+
 def test_a_cycle_of_waiting_edges_is_a_warning(flow):
     text = """
         nodes:

@@ -196,6 +196,7 @@ def test_only_relative_files_are_rebased_and_deploy_is_a_default(flow):
     flow.env["HOME"] = str(flow.folder)
     flat = expand(flow).values()
     assert [node["path"] for node in flat] == [*(node["path"] for node in nodes[:-1]), "./shell"]
+    assert [node["git"] for node in flat if "git" in node] == ["parts/repository"]
     assert [node["deploy"]["machine"] for node in flat] == ["arm"] * 6 + ["own"]
 
 
@@ -418,3 +419,10 @@ def test_a_module_and_a_dataflow_are_told_apart(flow):
     write_robot(flow)
     assert "this file is a module" in dora(flow, "expand", "parts/arm.yml", status=1).stderr
     assert "is not a module" in dora(flow, "expand", "--module", "flow.yml", status=1).stderr
+
+
+def test_a_parameter_that_the_instance_lacks_is_warned_of(flow):
+    write_module(flow, "m", [{"id": "n", "path": "/bin/true", "args": "${_param.width}"}])
+    flow.write("flow.yml", "nodes: [{id: m, module: m.yml, params: {widht: 3}}]")
+    text = flow.command(flow.dora, "validate", "flow.yml").finish().text
+    assert 'warning: "${_param.width}" is passed on as it stands' in text

@@ -56,7 +56,7 @@ def test_every_form_of_custom_runs(flow):
     assert hints(run) == ["communication", "daemon_config", "custom", "working_directory"]
     oldest, older, old = (report_of(run, node) for node in ("oldest", "older", "old"))
     assert (oldest["args"], oldest["env"]) == (["it's", '"two', 'words"'], {"OLD_A": "1"})
-    assert older["args"] == ["--n", "two words"]
+    assert older["args"] == ["--n", "'two", "words'"]
     assert older["env"] == {"OLD_A": "outer", "OLD_B": "inner", "OLD_C": "inner"}
     assert [node["path"] for node in old["file"]["nodes"]] == ["report.py"] * 3
     assert not re.search("custom|communication|source", json.dumps(old["file"]))
@@ -124,3 +124,8 @@ def test_a_mistake_in_an_old_spelling_is_told_once(flow, keys, error):
     run = flow.command(flow.dora, "validate", "flow.yml").finish(1)
     (told,) = re.findall(r"^flow.yml:1:\d+: (?!warning)(.*)", run.text, re.MULTILINE)
     assert error in told
+
+
+def test_arguments_in_custom_are_split_as_they_were_then(flow):
+    flow.add("a", custom={"source": "printf", "args": '[%s] {"a":1} #x b'})
+    assert flow.run().printed("a") == ['[{"a":1}][#x][b]']

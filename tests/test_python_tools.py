@@ -24,7 +24,9 @@ def test_the_builder_describes_nodes_as_dora_rs_does(flow):
         with DataflowBuilder() as builder:
             assert (builder.name, builder.to_yaml()) == ("dora-dataflow", "nodes: []\n")
             node = builder.add_node("a", outputs=shared).path(Path("a.py")).args("-v").build("make")
-            node.env({"A": 1}).env({"B": 2}).git("url", tag="v1").add_output("out")
+            node.env({"A": 1}).env({"B": 2}).git("old", rev="1").git("url", tag="v1").add_output(
+                "out"
+            )
             output = node.add_output("out")
             other = builder.add_node("b").add_input("x", output)
             other.add_input("y", "a/old", queue_size=2, queue_policy="lossless")
@@ -189,5 +191,25 @@ def test_ros2_and_cuda_are_refused_by_name(flow):
             with pytest.raises(ImportError, match=rf"dora\.{name} .* dora-c does not"):
                 exec(statement, {"dora": dora})
         assert not hasattr(dora, "Nod")
+
+    flow.run()
+
+
+def test_top_level_keys_sent_metadata_and_wrong_arguments(flow):
+    @flow.node()
+    def script():
+        from dora.builder import DataflowBuilder
+        from dora.testing import MockNode
+
+        builder = DataflowBuilder(exit_with="a")
+        node = builder.add_node("a")
+        assert builder.to_yaml().startswith("exit_with: a\nnodes:")
+        with pytest.raises(TypeError, match="give an Output"):
+            node.add_input("in", node)
+        mock = MockNode([])
+        mock.send_output("out", b"", {"encoding": "rgb8"})
+        assert mock.output_metadata == {"out": [{"encoding": "rgb8"}]}
+        with pytest.raises(TypeError, match="a pair"):
+            MockNode({"ab": 1})
 
     flow.run()

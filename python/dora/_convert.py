@@ -187,11 +187,9 @@ def to_numpy(event: Any) -> Any:
     """
     array = event.get("value") if isinstance(event, Mapping) else event
     if not isinstance(array, _pyarrow().Array):
-        found = (
-            f"an event of type {event.get('type')}"
-            if isinstance(event, Mapping)
-            else repr(type(event))
-        )
-        raise TypeError(f"to_numpy takes an INPUT event or a pyarrow array, not {found}")
+        found = f"a {type(array).__name__}"
+        if isinstance(event, Mapping) and "value" not in event:
+            found = f"an event of type {event.get('type')}"
+        raise TypeError(f"to_numpy takes a pyarrow array, or an INPUT event with one, not {found}")
     values, shape = _array_to_numpy(array), _shape_of(array)
     return values if shape is None else values.reshape(shape)

@@ -104,6 +104,8 @@ class Node:
         self, url: str, branch: str | None = None, tag: str | None = None, rev: str | None = None
     ) -> Node:
         """The repository that holds it."""
+        for selector in ("branch", "tag", "rev"):
+            self.config.pop(selector, None)
         return self._set(git=url, **_given({"branch": branch, "tag": tag, "rev": rev}))
 
     def add_operator(self, operator: Operator) -> Node:
@@ -126,6 +128,10 @@ class Node:
         queue_policy: str | None = None,
     ) -> Node:
         """Read an Output, or a source such as "camera/image" or "dora/timer/millis/100"."""
+        if not isinstance(source, (str, Output)):
+            raise TypeError(
+                f"input {input_id!r}: give an Output or a source's text, not {source!r}"
+            )
         options: dict[str, object] = {}
         if queue_size is not None:
             if queue_size < 1:
@@ -149,10 +155,11 @@ class Node:
 
 
 class DataflowBuilder:
-    """A dataflow's nodes. It may be used in a `with`, which does nothing more."""
+    """A dataflow's nodes. Keywords become top-level keys. A `with` on it does nothing more."""
 
-    def __init__(self, name: str = "dora-dataflow") -> None:
+    def __init__(self, name: str = "dora-dataflow", **kwargs: Any) -> None:
         self.name = name
+        self.config: dict[str, Any] = _plain(kwargs)
         self.nodes: list[Node] = []
 
     def add_node(self, id: str, **kwargs: Any) -> Node:
@@ -166,7 +173,7 @@ class DataflowBuilder:
     def to_yaml(self, path: str | os.PathLike[str]) -> None: ...
     def to_yaml(self, path: str | os.PathLike[str] | None = None) -> str | None:
         """Write the dataflow to `path`, or with no path return its text."""
-        text = _yaml.dump({"nodes": [node.to_dict() for node in self.nodes]})
+        text = _yaml.dump({**self.config, "nodes": [node.to_dict() for node in self.nodes]})
         if path is None:
             return text
         with open(path, "w", encoding="utf-8") as file:

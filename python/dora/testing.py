@@ -25,6 +25,8 @@ def _input(input_id: str, data: object, metadata: Mapping[str, Any] | None) -> E
 def _event(item: tuple[str, object] | Event, metadata: Mapping[str, Any] | None) -> Event:
     if isinstance(item, dict):
         return item
+    if isinstance(item, str) or len(item) != 2:
+        raise TypeError(f"each input is an event or a pair (id, data), not {item!r}")
     input_id, data = item
     return _input(input_id, data, metadata)
 
@@ -70,6 +72,7 @@ class MockNode(Node):
         id: str = "mock",
     ) -> None:
         self.outputs: dict[str, list[Any]] = {}
+        self.output_metadata: dict[str, list[dict[str, Any]]] = {}
         self.logs: list[dict[str, Any]] = []
         self.service_requests: list[dict[str, Any]] = []
         self.service_responses_sent: list[dict[str, Any]] = []
@@ -138,6 +141,7 @@ class MockNode(Node):
     ) -> None:
         """Record the data, as it is, in `outputs[output_id]`."""
         self.outputs.setdefault(output_id, []).append(data)
+        self.output_metadata.setdefault(output_id, []).append(dict(metadata or {}))
 
     def send_output_raw(
         self, output_id: str, data_length: int, metadata: dict[str, Any] | None = None

@@ -40,7 +40,7 @@ int check_file(const struct invocation *invocation, const char *path,
     struct problems problems = {0};
     struct dataflow *flow = dataflow_load_with(path, &options, &problems);
     if (flow && thoroughness == PROGRAMS_TOO)
-        check_programs(path, flow, &problems);
+        check_programs(path, flow, flag_is_on(invocation, "allow-shell-nodes"), &problems);
     int status = print_problems(&problems, as_json);
     if (flow && status == EXIT_SUCCESS && !as_json)
         printf("%s is valid: %zu %s\n", path, flow->node_count,

@@ -231,3 +231,9 @@ const char *flag_value(const struct invocation *invocation, const char *name)
     const char *value = flag && flag->variable ? getenv(flag->variable) : NULL;
     return value && *value ? value : NULL;
 }
+
+bool flag_is_on(const struct invocation *invocation, const char *name)
+{
+    const char *value = flag_value(invocation, name);
+    return value && (!*value || strcmp(value, "true") == 0);
+}

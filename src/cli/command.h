@@ -61,6 +61,9 @@ int command_main(const struct command *command, int count, char **arguments);
 /* The last value given for a flag, else its variable's, else NULL. */
 const char *flag_value(const struct invocation *invocation, const char *name);
 
+/* Whether a switch was given, or its variable is "true". */
+bool flag_is_on(const struct invocation *invocation, const char *name);
+
 /* Finds `word` among `choices`, which NULL ends, or reports that it is no `what`, such as "shell".
  * Returns EXIT_SUCCESS or EXIT_USAGE. */
 int find_choice(const struct command *command, const char *what, const char *word,

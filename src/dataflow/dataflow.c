@@ -41,6 +41,7 @@ static void load(struct loader *loader)
     if (!root)
         return;
     read_root(loader, root);
+    settings_check_log_names(loader);
     wiring_connect(loader);
     cycles_break(loader);
     types_check(loader);

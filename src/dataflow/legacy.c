@@ -130,35 +130,57 @@ const struct value *legacy_root(struct loader *loader, const struct value *map)
     return root.value;
 }
 
-/* `run` is a program and its arguments, split at white space with no quoting. */
-static void rewrite_run(struct draft *node, const struct entry *run)
+/* Old versions split a command at white space, with no quoting. Gives the words as a list, or NULL.
+ */
+static struct value *split_at_blanks(struct loader *loader, const struct entry *field)
 {
-    struct loader *loader = node->loader;
-    struct flow_text text = field_text(loader, run);
+    struct flow_text text = field_text(loader, field);
     words_warn_of_false_space(loader, text);
     const char *line = text.value;
     size_t count = 0;
     for (const char *at = line ? line : ""; *(at += strspn(at, BLANKS)); at += strcspn(at, BLANKS))
         count++;
-    struct value *words = loader_allocate(loader, MAX_OF(count, 1), sizeof *words);
-    struct draft args;
-    if (!line || !words || !draft_start(&args, loader, VALUE_LIST, run->value->position, count))
-        return;
-    for (size_t i = 0; i < MAX_OF(count, 1); i++) {
+    struct value *words = loader_allocate(loader, count, sizeof *words);
+    struct draft list;
+    if (!line || !words || !draft_start(&list, loader, VALUE_LIST, text.position, count))
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
         line += strspn(line, BLANKS);
         size_t length = strcspn(line, BLANKS);
         words[i] = (struct value){.kind = VALUE_TEXT,
-                                  .position = run->value->position,
+                                  .position = text.position,
                                   .text = loader_copy(loader, line, length)};
         if (!words[i].text)
-            return;
-        if (i > 0)
-            append(&args, (struct entry){.value = &words[i], .position = words[i].position});
+            return NULL;
+        append(&list, (struct entry){.value = &words[i], .position = text.position});
         line += length;
     }
-    add_as(node, &(struct entry){.value = &words[0], .position = run->position}, "path");
-    if (count > 1)
-        add_as(node, &(struct entry){.value = args.value, .position = run->position}, "args");
+    return list.value;
+}
+
+/* `run` is a program and its arguments. */
+static void rewrite_run(struct draft *node, const struct entry *run)
+{
+    struct value *words = split_at_blanks(node->loader, run);
+    if (!words || words->count == 0)
+        return;
+    add_as(node, &(struct entry){.value = words->entries[0].value, .position = run->position},
+           "path");
+    words->entries++;
+    if (--words->count > 0)
+        add_as(node, &(struct entry){.value = words, .position = run->position}, "args");
+}
+
+/* A shell's command is not split at all. */
+static void rewrite_args(struct draft *node, const struct entry *args)
+{
+    const struct entry *path = tree_find(node->value, "path");
+    bool is_shell = path && path->value->text && strcmp(path->value->text, "shell") == 0;
+    struct entry rewritten = *args;
+    if (args->value->kind == VALUE_TEXT && !is_shell)
+        rewritten.value = split_at_blanks(node->loader, args);
+    if (rewritten.value && rewritten.value->kind != VALUE_NULL)
+        add_as(node, &rewritten, "args");
 }
 
 /* Old versions wrote a choice as `!Name value`, or as `{Name: value}`. Gives that value, if the
@@ -269,8 +291,8 @@ static void overlay_env(struct draft *node, const struct entry *env)
 /* Moves the keys of `custom` up into the node. */
 static void rewrite_custom(struct draft *node, const struct value *custom)
 {
-    static const char *const old_keys[] = {"run", "source", "env", "envs", "working_directory",
-                                           NULL};
+    static const char *const old_keys[] = {
+        "run", "source", "args", "env", "envs", "working_directory", NULL};
     struct loader *loader = node->loader;
     struct names outer = {0};
     for (size_t i = 0; i < node->value->count; i++)
@@ -293,6 +315,8 @@ static void rewrite_custom(struct draft *node, const struct value *custom)
         rewrite_run(node, run);
     if (source)
         rewrite_source(node, source, tree_find(custom, "path"));
+    if (tree_find(custom, "args"))
+        rewrite_args(node, tree_find(custom, "args"));
     overlay_env(node, tree_find(custom, "env"));
     overlay_env(node, tree_find(custom, "envs"));
     find_old(loader, custom, "working_directory", "it never had an effect, so remove it");

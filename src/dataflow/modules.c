@@ -1,5 +1,7 @@
 #include "dataflow/modules.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "dataflow/bounds.h"
 #include "dataflow/modules_parts.h"
@@ -129,6 +131,12 @@ static void inherit(struct editor *editor, const struct scope *scope, const stru
     draft_set(node, MODULE_INSTANCE_KEY, scope->id);
 }
 
+/* To git, anything with a colon is a URL or a host. */
+static bool is_local_repository(const struct value *git)
+{
+    return git && !strchr(git->text, ':');
+}
+
 static const struct value *expand_node(struct expander *expander, const struct scope *scope,
                                        const struct member *member)
 {
@@ -142,6 +150,8 @@ static const struct value *expand_node(struct expander *expander, const struct s
                   edit_text(editor, member->id, "%s%s", scope->prefix, member->id->text));
     if (!tree_find(old, "git"))
         rebase(editor, scope, old, &node, "path");
+    else if (is_local_repository(value_at(old, "git", VALUE_TEXT)))
+        rebase(editor, scope, old, &node, "git");
     if (!expand_operators(expander, scope, old, &node))
         prepend_build(editor, scope, old, &node);
     inherit(editor, scope, old, &node);

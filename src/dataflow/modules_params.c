@@ -104,6 +104,12 @@ static const struct value *substitute(struct editor *editor, const struct scope 
         at += length;
         size_t index =
             result.failed ? NO_INDEX : dora__names_find(&scope->references, result.data + start);
+        if (index == NO_INDEX && !result.failed &&
+            strncmp(result.data + start, BRACED_START, strlen(BRACED_START)) == 0)
+            problems_warning(editor->loader->problems, word->position,
+                             "%s is passed on as it stands, since the instance has no such "
+                             "parameter; check its \"params\"",
+                             quote(result.data + start).text);
         if (index == NO_INDEX)
             continue;
         const struct value *param = scope->params->entries[index].value;
@@ -118,7 +124,8 @@ static const struct value *substitute(struct editor *editor, const struct scope 
 const struct value *params_substitute(struct editor *editor, const struct scope *scope,
                                       const struct value *args)
 {
-    if (!scope->params)
+    /* Outside a module it is ordinary text, and a module that is checked alone has no instance. */
+    if (!*scope->prefix || editor->loader->problems->is_module)
         return args;
     if (!value_as(args, VALUE_LIST))
         return substitute(editor, scope, args);

@@ -1,10 +1,13 @@
 #include "dataflow/settings.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "dataflow/bounds.h"
 #include "dataflow/fields.h"
 #include "dataflow/keys.h"
 #include "dataflow/modules.h"
+#include "dataflow/numbers.h"
 #include "dataflow/variables.h"
 
 enum { DEFAULT_ROTATED_FILES = 5 };
@@ -115,4 +118,24 @@ void settings_read_node(struct loader *loader, const struct value *fields, struc
     field_size(loader, tree_find(fields, "shared_memory_pool_size"), &node->pool_bytes);
     field_seconds(loader, tree_find(fields, "finish_grace_secs"), &node->finish_grace_ns);
     check_restarts(loader, fields);
+}
+
+void settings_check_log_names(struct loader *loader)
+{
+    const struct dataflow *dataflow = loader->dataflow;
+    for (const struct flow_node *node = dataflow->nodes;
+         node && node < dataflow->nodes + dataflow->node_count; node++) {
+        const char *dot = node->id ? strrchr(node->id, '.') : NULL;
+        uint64_t age;
+        if (!dot || dot[1] == '0' || !parse_whole_number(dot + 1, &age))
+            continue;
+        const char *stem = loader_copy(loader, node->id, (size_t)(dot - node->id));
+        size_t other = stem ? dora__names_find(&loader->node_ids, stem) : NO_INDEX;
+        if (other != NO_INDEX && dataflow->nodes[other].max_log_bytes > 0 &&
+            age <= dataflow->nodes[other].max_rotated_files)
+            problems_error(loader->problems, node->position,
+                           "this node's log file has the name of a rotated one of %s; give one of "
+                           "them another id",
+                           quote(stem).text);
+    }
 }

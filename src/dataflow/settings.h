@@ -9,5 +9,7 @@ void settings_read_root(struct loader *loader, const struct value *fields);
 void settings_read_node(struct loader *loader, const struct value *fields, struct flow_node *node);
 /* The part that an operator may set too, for its whole node. */
 void settings_read_logs(struct loader *loader, const struct value *fields, struct flow_node *node);
+/* Once all nodes are read: one node's rotated log must not be another's log. */
+void settings_check_log_names(struct loader *loader);
 
 #endif

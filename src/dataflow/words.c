@@ -177,7 +177,13 @@ static void warn_of_shell_syntax(struct loader *loader, const struct flow_comman
     static const char *const operators[] = {"&&", "||", "|", ";", ">", ">>", "<", "2>&1"};
     if (!command->line.value || strchr(command->line.value, '"'))
         return;
-    const char *found = strstr(command->line.value, "$(") ? "$(" : NULL;
+    const char *first = command->word_count > 0 ? command->words[0] : "";
+    const char *found = strstr(command->line.value, "$(")   ? "$("
+                        : strstr(command->line.value, " '") ? "'"
+                                                            : NULL;
+    if (strcmp(first, "cd") == 0 || strcmp(first, "export") == 0 || strcmp(first, "source") == 0 ||
+        strchr(first, '='))
+        found = first;
     for (size_t i = 0; !found && i < command->word_count; i++)
         for (size_t j = 0; j < COUNT_OF(operators); j++)
             if (strcmp(command->words[i], operators[j]) == 0)

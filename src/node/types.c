@@ -1,7 +1,9 @@
 #include "node/types.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "base/units.h"
 #include "message/array_read.h"
 #include "message/layout.h"
 
@@ -45,15 +47,30 @@ void dora__port_type_free(struct port_type *type)
     *type = (struct port_type){0};
 }
 
+static struct label describe(struct span format)
+{
+    static const char *const names[] = {"uint8",  "int8",  "uint16",  "int16",   "uint32", "int32",
+                                        "uint64", "int64", "float16", "float32", "float64"};
+    struct label label;
+    dora_type type;
+    if (format.length == 1 && dora__type_of_format(format.bytes[0], &type))
+        snprintf(label.text, sizeof label.text, "%s", names[type - DORA_UINT8]);
+    else
+        snprintf(label.text, sizeof label.text, "Arrow \"%.*s\"", (int)MIN_OF(format.length, 30),
+                 format.bytes);
+    return label;
+}
+
 static int compare(const struct port_type *type, struct span format)
 {
     if (format.length == strlen(type->format) &&
         memcmp(format.bytes, type->format, format.length) == 0)
         return DORA_OK;
     return dora__fail(DORA_E_TYPE,
-                      "its type is %s (Arrow format \"%s\"), but the data has the format \"%.*s\"; "
-                      "convert the data, or correct the annotation",
-                      type->name, type->format, (int)MIN_OF(format.length, 40), format.bytes);
+                      "its type is %s, and by the annotations its data should be %s, but it is %s; "
+                      "convert the data, or correct the annotations",
+                      type->name, describe((struct span){type->format, strlen(type->format)}).text,
+                      describe(format).text);
 }
 
 /* A warning that finds the link full is not worth waiting for. */

@@ -12,14 +12,26 @@ static bool needs_nothing_made(const struct dataflow *flow, const struct flow_no
     return node->build_count == 0 && !node->git.url.value && node->program_kind == PROGRAM_FILE;
 }
 
-static void resolve_all(struct supervisor *supervisor)
+/* Several nodes may run what one of them builds. */
+static int list_built_paths(const struct dataflow *flow, struct names *built)
+{
+    int rc = DORA_OK;
+    for (size_t i = 0; rc == DORA_OK && i < flow->node_count; i++)
+        if (flow->nodes[i].build_count > 0 && flow->nodes[i].path.value)
+            rc = dora__names_set(built, flow->nodes[i].path.value, i);
+    return rc;
+}
+
+static void resolve_all(struct supervisor *supervisor, const struct names *built)
 {
     const struct dataflow *flow = supervisor->flow;
     for (size_t i = 0; i < flow->endpoint_count; i++)
         member_init(&supervisor->members[i], NULL, &flow->endpoints[i]);
     for (size_t i = 0; i < flow->node_count; i++) {
         struct command_line line = {0};
-        if (needs_nothing_made(flow, &flow->nodes[i]))
+        const char *path = flow->nodes[i].path.value;
+        if (needs_nothing_made(flow, &flow->nodes[i]) &&
+            !(path && dora__names_find(built, path) != NO_INDEX))
             program_resolve(supervisor, &flow->nodes[i], &line);
         command_line_free(&line);
     }
@@ -27,20 +39,27 @@ static void resolve_all(struct supervisor *supervisor)
         member_free(&supervisor->members[i]);
 }
 
-void check_programs(const char *path, struct dataflow *flow, struct problems *problems)
+void check_programs(const char *path, struct dataflow *flow, bool allows_shell_nodes,
+                    struct problems *problems)
 {
     /* The part of a supervisor that finding programs needs. */
-    struct supervisor supervisor = {.path = path,
-                                    .address = "",
-                                    .request.dataflow_id = "",
-                                    .flow = flow,
-                                    .problems = *problems};
+    struct supervisor supervisor = {
+        .path = path,
+        .address = "",
+        .request = {.dataflow_id = "", .allows_shell_nodes = allows_shell_nodes},
+        .flow = flow,
+        .problems = *problems};
     supervisor.members = dora__allocate(flow->endpoint_count, sizeof *supervisor.members);
     int rc = supervisor.members ? supervisor_find_workdir(&supervisor) : dora__no_memory();
     if (rc == DORA_OK)
         rc = program_choose_python(&supervisor);
+    struct names built = {0};
     if (rc == DORA_OK)
-        resolve_all(&supervisor);
+        rc = list_built_paths(flow, &built);
+    if (rc == DORA_OK)
+        resolve_all(&supervisor, &built);
+    program_check_kinds(&supervisor);
+    dora__names_free(&built);
     *problems = supervisor.problems;
     if (rc < 0)
         problems_error(problems, WHOLE_FILE, "%s", dora_last_error());

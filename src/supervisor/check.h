@@ -5,6 +5,7 @@
 
 /* Looks for each node's programs and libraries as a run would, starting nothing, and adds what is
  * missing to `problems`. What a build or a download has yet to make is left out. */
-void check_programs(const char *path, struct dataflow *flow, struct problems *problems);
+void check_programs(const char *path, struct dataflow *flow, bool allows_shell_nodes,
+                    struct problems *problems);
 
 #endif

@@ -45,7 +45,7 @@ static void complain_of_missing(struct supervisor *supervisor, const struct flow
     struct problems *problems = &supervisor->problems;
     struct position position = hosted->source.position;
     const char *name = path_name(hosted->source.value);
-    char *close_name = path_suggest(path);
+    char *close_name = program_suggest(supervisor, path);
     if (build_was_skipped(supervisor, node))
         problems_error(problems, position, "cannot find %s; run `dora build` first", path);
     else if (hosted->kind == OPERATOR_NATIVE && (strncmp(name, "lib", 3) == 0 || strchr(name, '.')))

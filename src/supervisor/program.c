@@ -159,12 +159,17 @@ static void add_file(const struct search *search, const char *path)
     command_line_add(search->line, path);
 }
 
+char *program_suggest(const struct supervisor *supervisor, const char *path)
+{
+    return supervisor->problems.error_count < MOST_PROBLEMS_SHOWN ? path_suggest(path) : NULL;
+}
+
 static void complain_of_missing(const struct search *search, const char *path)
 {
     const char *given = search->node->path.value;
-    char *close_name = path_suggest(path);
+    char *close_name = program_suggest(search->supervisor, path);
     if (build_was_skipped(search->supervisor, search->node))
-        complain(search, "cannot find \"%s\"; run `dora build` first", given);
+        complain(search, "cannot find \"%s\"; run `dora build` first, or check the path", given);
     else if (close_name)
         complain(search, "cannot find \"%s\"; did you mean \"%s\"?", given, close_name);
     else if (strchr(given, ' '))

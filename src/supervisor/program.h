@@ -21,6 +21,9 @@ void command_line_free(struct command_line *line);
  * environment, the active conda environment, .venv beside the file, and none. */
 int program_choose_python(struct supervisor *supervisor);
 
+/* path_suggest, for as long as another problem would still be shown: it reads a whole folder. */
+char *program_suggest(const struct supervisor *supervisor, const char *path);
+
 /* Refuses, in the supervisor's problems, the nodes that no build could make runnable. */
 void program_check_kinds(struct supervisor *supervisor);
 /* Adds what is wrong, if anything, to the supervisor's problems. */

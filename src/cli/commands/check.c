@@ -19,6 +19,9 @@ const struct command check_command = {
     .flags =
         (const struct flag[]){
             CHECKING_FLAGS,
+            {.name = "allow-shell-nodes",
+             .variable = "DORA_ALLOW_SHELL_NODES",
+             .help = "As for `dora run`"},
             {.name = "dataflow", .value = "FILE", .help = "The file, as dora-rs names it"},
             {0}},
     .run = run_check,

@@ -52,9 +52,7 @@ static int read_variable(const struct command *command, const char *setting, jso
 
 static int read_request(const struct invocation *invocation, struct run_request *request)
 {
-    const char *allows_shell = flag_value(invocation, "allow-shell-nodes");
-    request->allows_shell_nodes =
-        allows_shell && (!*allows_shell || strcmp(allows_shell, "true") == 0);
+    request->allows_shell_nodes = flag_is_on(invocation, "allow-shell-nodes");
     request->build.mode = flag_value(invocation, "no-build") ? RUN_ONLY : BUILD_AND_RUN;
     request->reloads = flag_value(invocation, "hot-reload");
     int status = read_duration(invocation, "stop-after", &request->stop_after_ns);

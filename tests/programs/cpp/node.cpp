@@ -188,7 +188,8 @@ void wait()
     node.send("out");
     while (poll(&watched, 1, -1) >= 0 && node.pending() == 0)
         continue;
-    CHECK(receive(node).text() == "second" && !node.stopping());
+    const dora::Event second = receive(node);
+    CHECK(second.text() == "second" && !node.stopping());
 
     node.stop_all("the arm is stuck");
     CHECK(node.stopping() && receive(node).stop_cause() == dora::StopCause::manual);
