@@ -44,6 +44,9 @@ foreach(source driver_operator.c first_release_operator.c probe_operator.c cpp/p
   target_link_libraries(${name} PRIVATE dora_shared)
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 endforeach()
+# These two checks need the sanitizer's C++ runtime, which the host, being C, lacks.
+target_compile_options(cpp_probe_operator PRIVATE
+  $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=vptr,function>)
 configure_file(test_operators.yml test_operators.yml COPYONLY)
 add_test(NAME test_operators COMMAND "${CMAKE_COMMAND}" -DDORA=$<TARGET_FILE:dora>
   -P "${CMAKE_CURRENT_SOURCE_DIR}/repeat_operators.cmake")
