@@ -265,8 +265,17 @@ static int create(struct supervisor *supervisor)
     return sources_create(supervisor, build->nodes);
 }
 
+/* A failure quotes its line of the file, which is often the one with the URL. */
+static void mask_excerpts(struct problems *problems)
+{
+    mask_credentials_in_place(problems->source.data);
+    for (size_t i = 0; i < problems->file_count; i++)
+        mask_credentials_in_place(problems->files[i].source.data);
+}
+
 void build_start(struct supervisor *supervisor)
 {
+    mask_excerpts(&supervisor->problems);
     if (create(supervisor) < 0)
         supervisor_fail(supervisor);
     else

@@ -34,6 +34,7 @@ enum {
     INFO_CONTENT_LENGTH = 0x60000F,
     HTTP_AND_HTTPS = 3,
     CODE_UNSUPPORTED_PROTOCOL = 1,
+    CODE_URL_MALFORMAT = 3,
     CODE_PARTIAL_FILE = 18,
     CODE_HTTP_RETURNED_ERROR = 22,
     ERROR_BYTES = 256,
@@ -162,6 +163,9 @@ static int perform(struct transfer *transfer)
     if (code == CODE_HTTP_RETURNED_ERROR || (code == 0 && status != STATUS_OK))
         return dora__fail(DORA_E_SYSTEM, "the server answered with status %ld; check the address",
                           status);
+    if (code == CODE_URL_MALFORMAT)
+        return dora__fail(DORA_E_SYSTEM,
+                          "the address is malformed; write special characters as %%XX");
     if (code == CODE_PARTIAL_FILE)
         return dora__fail(DORA_E_SYSTEM, "the download was cut short (%s); try again",
                           transfer->error);

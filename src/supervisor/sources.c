@@ -9,6 +9,7 @@
 #include "control/paths.h"
 #include "control/staging.h"
 #include "supervisor/fetch.h"
+#include "supervisor/mask.h"
 
 /* Each part becomes a plain name, so that "..", a hidden name or a drive leads nowhere. */
 static void add_parts(struct text *folder, const char *parts, size_t length)
@@ -60,7 +61,7 @@ static void choose_place(struct source *source, const char *workdir)
     }
     struct digest key = dora__sha256_finish(&hash);
     if (source->is_repository)
-        source->folder = repository_folder(workdir, source->url->value);
+        source->folder = repository_folder(workdir, mask_credentials(source->url->value).text);
     else if (node->path_sha256.value)
         source->folder = dora__format("%s/build/%s", workdir, node->path_sha256.value);
     else
