@@ -21,7 +21,7 @@ static DoraResult_t amplify(dora_node *node, const dora_event *event)
         return dora_operator_error("the samples must be float32");
     if (rc == DORA_OK)
         rc = dora_loan_array(node, "samples", &in, &loan);
-    if (rc < 0)
+    if (rc != DORA_OK)
         return dora_operator_result(rc);
     float *out = dora_loan_data(loan);
     for (size_t i = 0; i < in.count; i++)

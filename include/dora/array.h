@@ -15,9 +15,9 @@ extern "C" {
 /* The most data that one message holds: 2 GiB. */
 #define DORA_MAX_MESSAGE_BYTES ((size_t)1 << 31)
 
-/* None is 0, so an array whose type was left out is refused. */
 typedef enum dora_type {
-    DORA_UINT8 = 1,
+    DORA_NO_TYPE, /* of an array whose type was left out, which is refused */
+    DORA_UINT8,
     DORA_INT8,
     DORA_UINT16,
     DORA_INT16,

@@ -10,22 +10,22 @@ enum { FEED_PEER = -2 };
 static int add_wire(struct supervisor *supervisor, struct member *reader,
                     const struct flow_input *input)
 {
-    struct member *writer =
-        input->kind == INPUT_LOGS ? NULL : &supervisor->members[input->source_endpoint];
+    bool has_writer = input->kind != INPUT_LOGS;
+    struct member *writer = has_writer ? &supervisor->members[input->source_endpoint] : NULL;
     struct wire *wire = &supervisor->wires[supervisor->wire_count++];
     *wire = (struct wire){.writer = writer,
                           .reader = reader,
                           .input = input,
-                          .next_outbound = writer ? writer->outbound : NULL,
+                          .next_outbound = has_writer ? writer->outbound : NULL,
                           .next_inbound = reader->inbound,
                           .file = OS_NO_HANDLE};
     reader->inbound = wire;
-    if (writer)
+    if (has_writer)
         writer->outbound = wire;
     int rc = dora__edge_create(input->capacity, &wire->file);
     if (rc == DORA_OK)
         rc = dora__edge_map(&wire->edge, wire->file, input->capacity);
-    if (rc == DORA_OK && (!writer || is_fed_output(writer->endpoint, input->source_output)))
+    if (rc == DORA_OK && (!has_writer || is_fed_output(writer->endpoint, input->source_output)))
         rc = feed_attach(supervisor, wire);
     return rc < 0 ? dora__wrap(rc, "input %s/%s", reader->endpoint->name, input->id) : DORA_OK;
 }
