@@ -161,7 +161,8 @@ def test_the_deprecated_keys_are_the_old_spellings():
     lists = re.findall(
         r"old_keys\[\] = \{(.*?)\}", (ROOT / "src/dataflow/legacy.c").read_text(), re.DOTALL
     )
-    old = set(re.findall(r'"(\w+)"', "".join(lists))) - {"env"}
+    # These two are today's keys, which `custom` only reads in its own way.
+    old = set(re.findall(r'"(\w+)"', "".join(lists))) - {"args", "env"}
     rules = [properties(name) for name in DEFINITIONS]
     rules.append(properties("dataflow")["_unstable_debug"]["properties"])
     assert {key for keys in rules for key in keys if keys[key].get("deprecated")} == old

@@ -130,8 +130,7 @@ const struct value *legacy_root(struct loader *loader, const struct value *map)
     return root.value;
 }
 
-/* Old versions split a command at white space, with no quoting. Gives the words as a list, or NULL.
- */
+/* Old versions split a command at white space, with no quoting. Gives a list, or NULL. */
 static struct value *split_at_blanks(struct loader *loader, const struct entry *field)
 {
     struct flow_text text = field_text(loader, field);
